@@ -1,0 +1,60 @@
+/* What exists and who may see it: the `policy` section, bound to a snapshot of the catalog. */
+#pragma once
+
+#include "base/config.h"
+#include "policy/catalog.h"
+
+/* A foreign key between two tables of the policy, over visible and unmasked columns. */
+typedef struct qg_foreign_key {
+    const struct qg_table *target; /* may be closed to a given caller */
+    const qg_column **columns;
+    const qg_column **target_columns;
+    size_t column_count;
+} qg_foreign_key;
+
+typedef struct qg_table {
+    const char *schema;
+    const char *name;
+    const char *sql;       /* schema and name, as SQL spells them */
+    const char *short_sql; /* without the schema, where the search path finds this table first */
+    const char *comment;   /* or NULL */
+    bool is_view;
+    bool has_row_security;
+
+    qg_column *columns; /* those that exist for callers, in the table's order */
+    size_t column_count;
+    qg_column *hidden_columns;
+    size_t hidden_count;
+    qg_foreign_key *foreign_keys;
+    size_t foreign_key_count;
+
+    /* The rule. A row is visible if it meets every part that is set; these columns may be hidden. */
+    const qg_column *tenant_column;
+    const qg_column *group_column;
+    const qg_column *owner_column;
+    const char *filter;
+    const struct qg_table *parent; /* through `via` */
+    const qg_column *via_column;
+    const qg_column *parent_column;
+    const char *const *groups; /* if any, the table exists for these alone */
+    size_t group_count;
+} qg_table;
+
+typedef struct qg_policy {
+    int max_rows;
+    bool refuses_missing_limit;
+    qg_table *tables; /* in the file's order */
+    size_t table_count;
+    const char *digest; /* hex; changes whenever the rules or the visible columns do */
+    struct qg_policy_index *index;
+} qg_policy;
+
+/* Whether the table exists for this caller. */
+bool qg_table_is_open(const qg_table *table, const qg_caller *caller);
+
+/* The table that a name means to this caller, or NULL. With no schema it follows the search path. */
+const qg_table *qg_policy_find(const qg_policy *policy, const qg_caller *caller, const char *schema,
+                               const char *name);
+
+/* QG_INVALID unless the caller's text is UTF-8 and a tenant, if given, matches tenant_id_pattern. */
+qg_status qg_policy_check_caller(const qg_policy *policy, const qg_caller *caller, qg_error *err);

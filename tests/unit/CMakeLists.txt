@@ -1,0 +1,13 @@
+# <part>/test_<name>.c is a cmocka program that links src/<part>.
+pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.c)
+foreach(source ${sources})
+  get_filename_component(part ${source} DIRECTORY)
+  get_filename_component(name ${source} NAME_WE)
+  set(program ${part}_${name})
+  add_executable(${program} ${source})
+  set_target_properties(${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  target_include_directories(${program} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(${program} qg_${part} PkgConfig::cmocka)
+  add_test(NAME ${program} COMMAND ${program} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/tests)
+endforeach()
