@@ -42,6 +42,9 @@ static inline void qg_buf_putc(qg_buf *buf, char byte)
 void qg_buf_int(qg_buf *buf, long long number);
 void qg_buf_printf(qg_buf *buf, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+/* Appends a file, stopping if it overflows. Returns 0 or an errno. */
+int qg_buf_add_file(qg_buf *buf, const char *path);
+
 /* Appends valid UTF-8 as a quoted JSON string. */
 void qg_buf_json_bytes(qg_buf *buf, const char *text, size_t length);
 /* The same for a terminated string; NULL becomes null. */

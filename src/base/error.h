@@ -7,11 +7,11 @@
 #include "querygate/types.h"
 
 /* Returns from the calling function unless `call` gives QG_OK. */
-#define QG_TRY(call)                   \
-    do {                               \
-        qg_status qg_tried = (call);   \
-        if (qg_tried != QG_OK)         \
-            return qg_tried;           \
+#define QG_TRY(call)                 \
+    do {                             \
+        qg_status qg_tried = (call); \
+        if (qg_tried != QG_OK)       \
+            return qg_tried;         \
     } while (0)
 
 /* Overwrites all of `err` and returns `status`. The arguments may point into `err`. */

@@ -1,0 +1,28 @@
+#include "base/quote.h"
+
+static void add_quoted(qg_buf *buf, const char *text, char quote, const char *doubled)
+{
+    qg_buf_putc(buf, quote);
+    for (;;) {
+        size_t plain = strcspn(text, doubled);
+        qg_buf_add(buf, text, plain);
+        if (!text[plain])
+            break;
+        qg_buf_putc(buf, text[plain]);
+        qg_buf_putc(buf, text[plain]);
+        text += plain + 1;
+    }
+    qg_buf_putc(buf, quote);
+}
+
+void qg_buf_sql_string(qg_buf *buf, const char *text)
+{
+    if (strchr(text, '\\'))
+        qg_buf_putc(buf, 'E');
+    add_quoted(buf, text, '\'', "'\\");
+}
+
+void qg_buf_sql_name(qg_buf *buf, const char *name)
+{
+    add_quoted(buf, name, '"', "\"");
+}
