@@ -1,0 +1,11 @@
+/* The model, as the rest of querygate uses it. */
+#pragma once
+
+#include "base/config.h"
+#include "querygate/model.h"
+
+/* Opens the model that the `model` section describes. Cheap: it neither loads nor connects. */
+qg_status qg_model_from_config(qg_model **out, const qg_config *config, qg_error *err);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(qg_model, qg_model_free)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(qg_reply, qg_reply_clear)
