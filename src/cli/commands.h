@@ -1,0 +1,17 @@
+/* Every command, in the order of `querygate --help`. X(name) stands for `const qg_command qg_command_name`. */
+#pragma once
+
+#include "cli/cli.h"
+
+/* clang-format off */
+#define QG_COMMANDS(X) \
+    /* questions */ \
+    X(check) \
+    /* search */ \
+    /* services */ \
+    /* the audit and credentials */ \
+    /* setting up */
+/* clang-format on */
+
+#define QG_DECLARE_COMMAND(name) extern const qg_command qg_command_##name;
+QG_COMMANDS(QG_DECLARE_COMMAND)

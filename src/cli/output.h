@@ -1,0 +1,32 @@
+/* Printing for people and spreadsheets. Text from a database or a model is never trusted. */
+#pragma once
+
+#include <stdio.h>
+
+#include "cli/cli.h"
+
+/* Prints text with every control character but newline and tab spelled out, so it cannot drive a terminal. */
+void qg_print_text(FILE *stream, const char *text);
+/* Prints a line of JSON on standard output. */
+void qg_print_json(const char *json);
+/* Prints the message and hint on standard error. If `sql` is not NULL, points at the error's position in it. */
+void qg_print_error(const qg_error *error, const char *sql);
+
+typedef struct qg_grid {
+    const char *const *names;
+    const bool *is_number; /* for each column, or NULL for none */
+    size_t column_count;
+    const char *const *cells; /* row after row; NULL for no value */
+    size_t row_count;
+} qg_grid;
+
+/* Prints aligned columns, or with QG_FORMAT_CSV a header and rows in which no cell is a formula. */
+void qg_print_grid(const qg_grid *grid, qg_format format);
+/* Appends one such CSV cell. */
+void qg_buf_csv(qg_buf *out, const char *text, bool is_number);
+
+/*
+ * Prints an answer of run or ask in the chosen format, with notes on truncation and access on standard error.
+ * Returns QG_REFUSED, already reported, if it was blocked.
+ */
+qg_status qg_print_answer(const qg_cli *cli, const qg_answer *answer);
