@@ -18,6 +18,7 @@ typedef struct qg_request {
     const char *text;            /* the question, or for qg_run and qg_check the SQL */
     const char *follows;         /* for qg_ask: the id of this caller's earlier answer, or NULL */
     const qg_observer *observer; /* or NULL */
+    const char *id;              /* your own name for the request, kept in its audit record; or NULL */
 } qg_request;
 
 QG_API const char *qg_version(void);

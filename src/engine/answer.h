@@ -5,7 +5,7 @@
 #include "querygate/querygate.h"
 
 struct qg_answer {
-    char id[40];      /* empty until it is audited */
+    char id[40];      /* of its audit record, or empty */
     qg_error refusal; /* its status is QG_REFUSED if the request was blocked, else QG_OK */
 
     /* Of run and ask. */

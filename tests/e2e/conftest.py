@@ -1,0 +1,31 @@
+"""Fixtures for tests that drive the built command against a real PostgreSQL."""
+
+import functools
+
+import pytest
+from support import command, postgres
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    """Shared by every test. One that stops or reconfigures a server starts its own temporary_cluster()."""
+    with postgres.temporary_cluster() as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def make_database(cluster):
+    """make_database(script) gives a new postgres.Database."""
+    return cluster.create_database
+
+
+@pytest.fixture
+def write_config(tmp_path):
+    """write_config(database={...}, policy={...}) writes the querygate.yaml that `querygate` finds."""
+    return functools.partial(command.write_config, tmp_path / "querygate.yaml")
+
+
+@pytest.fixture
+def querygate(tmp_path):
+    """querygate("run", sql, stdin=..., env=...) runs in the test's folder and gives a command.Outcome."""
+    return functools.partial(command.run, cwd=tmp_path)
