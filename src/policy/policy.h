@@ -15,9 +15,10 @@ typedef struct qg_foreign_key {
 typedef struct qg_table {
     const char *schema;
     const char *name;
-    const char *sql;       /* schema and name, as SQL spells them */
-    const char *short_sql; /* without the schema, where the search path finds this table first */
-    const char *comment;   /* or NULL */
+    const char *sql;        /* schema and name, as SQL spells them */
+    const char *short_sql;  /* without the schema, where the search path finds this table first */
+    const char *comment;    /* or NULL */
+    const char *definition; /* of a view that reads only stored columns of tables, else NULL */
     bool is_view;
     bool has_row_security;
 
@@ -46,10 +47,24 @@ typedef struct qg_policy {
     qg_table *tables; /* in the file's order */
     size_t table_count;
     const char *digest; /* hex; changes whenever the rules or the visible columns do */
+    const char *database;
+    bool builtins_come_first; /* on the search path */
     struct qg_policy_index *index;
 } qg_policy;
 
-/* Whether the table exists for this caller. */
+/* Binds the `policy` section to the JSON that snapshot.h's query returned. Keeps neither. */
+qg_status qg_policy_new(qg_policy **out, const qg_config *config, const char *snapshot, qg_error *err);
+void qg_policy_free(qg_policy *policy);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(qg_policy, qg_policy_free)
+
+/* Whether the rule can hide rows. */
+static inline bool qg_table_is_scoped(const qg_table *table)
+{
+    return table->tenant_column || table->group_column || table->owner_column || table->filter ||
+           table->parent;
+}
+
+/* Whether the table exists for this caller. Here and below, a NULL caller stands for the policy's author. */
 bool qg_table_is_open(const qg_table *table, const qg_caller *caller);
 
 /* The table that a name means to this caller, or NULL. With no schema it follows the search path. */
@@ -58,3 +73,11 @@ const qg_table *qg_policy_find(const qg_policy *policy, const qg_caller *caller,
 
 /* QG_INVALID unless the caller's text is UTF-8 and a tenant, if given, matches tenant_id_pattern. */
 qg_status qg_policy_check_caller(const qg_policy *policy, const qg_caller *caller, qg_error *err);
+
+/* A type of the user's own, provided that a column that this caller sees has it. Otherwise NULL. */
+const qg_type *qg_policy_find_type(const qg_policy *policy, const qg_caller *caller, const char *schema,
+                                   const char *name);
+
+/* The first routine of this name, or NULL. */
+const qg_routine *qg_policy_functions(const qg_policy *policy, const char *name);
+const qg_routine *qg_policy_operators(const qg_policy *policy, const char *name);

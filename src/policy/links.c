@@ -1,0 +1,131 @@
+/* Links between the policy's tables: foreign keys and `via`. */
+#include "base/nearest.h"
+#include "policy/index.h"
+#include "policy/sql_name.h"
+
+enum { MAX_HOPS = 16 };
+
+static const qg_table *target_of(const qg_builder *builder, const json_t *constraint)
+{
+    return g_hash_table_lookup(builder->tables, qg_oid_key(json_object_get(constraint, "target")));
+}
+
+static const qg_column **plain_columns(qg_builder *builder, const qg_table *table, const json_t *numbers)
+{
+    const qg_column **columns = QG_NEW(builder->arena, const qg_column *, json_array_size(numbers));
+    for (size_t i = 0; i < json_array_size(numbers); i++) {
+        columns[i] = qg_column_numbered(table, json_array_get(numbers, i));
+        if (!qg_column_is_plain(table, columns[i]))
+            return NULL;
+    }
+    return columns;
+}
+
+void qg_read_foreign_keys(qg_builder *builder, qg_table *table, const json_t *facts)
+{
+    const json_t *constraints = json_object_get(facts, "constraints");
+    table->foreign_keys = QG_NEW(builder->arena, qg_foreign_key, json_array_size(constraints));
+    for (size_t i = 0; i < json_array_size(constraints); i++) {
+        const json_t *constraint = json_array_get(constraints, i);
+        qg_foreign_key key = {.target = target_of(builder, constraint)};
+        if (!key.target)
+            continue;
+        key.column_count = json_array_size(json_object_get(constraint, "columns"));
+        key.columns = plain_columns(builder, table, json_object_get(constraint, "columns"));
+        key.target_columns =
+            plain_columns(builder, key.target, json_object_get(constraint, "target_columns"));
+        if (key.columns && key.target_columns)
+            table->foreign_keys[table->foreign_key_count++] = key;
+    }
+}
+
+static qg_status find_parent(const qg_builder *builder, qg_table *table, const qg_yaml *via, const char *text)
+{
+    const qg_policy *policy = builder->policy;
+    qg_sql_name name;
+    if (qg_sql_name_parse(&name, text))
+        table->parent = qg_policy_find(policy, NULL, *name.schema ? name.schema : NULL, name.name);
+    if (table->parent)
+        return QG_OK;
+    qg_nearest nearest = {.wanted = text};
+    for (size_t i = 0; i < policy->table_count; i++)
+        qg_nearest_offer(&nearest, policy->tables[i].sql);
+    qg_yaml_fail(via, builder->err, "via names %s, which is not in the policy; did you mean %s?", text,
+                 nearest.best);
+    return QG_INVALID;
+}
+
+/* The column of the parent that a foreign key over the via column points at, or else its primary key. */
+static const qg_column *implied_parent_column(const qg_builder *builder, const qg_table *table,
+                                              const json_t *facts)
+{
+    const json_t *constraints = json_object_get(facts, "constraints");
+    for (size_t i = 0; i < json_array_size(constraints); i++) {
+        const json_t *constraint = json_array_get(constraints, i);
+        const json_t *numbers = json_object_get(constraint, "columns");
+        if (target_of(builder, constraint) == table->parent && json_array_size(numbers) == 1 &&
+            qg_column_numbered(table, json_array_get(numbers, 0)) == table->via_column)
+            return qg_column_numbered(table->parent,
+                                      json_array_get(json_object_get(constraint, "target_columns"), 0));
+    }
+    for (size_t i = 0; i < table->parent->column_count; i++)
+        if (table->parent->columns[i].is_key && table->parent->columns[i].is_unique)
+            return &table->parent->columns[i];
+    return NULL;
+}
+
+static qg_status find_parent_column(qg_builder *builder, qg_table *table, const qg_yaml *via,
+                                    const json_t *facts)
+{
+    const char *name = NULL;
+    QG_TRY(qg_yaml_string(&name, via, "references", builder->err));
+    qg_column *named = NULL;
+    if (name)
+        QG_TRY(qg_find_column(&named, table->parent, via, name, builder->err));
+    table->parent_column = named ? named : implied_parent_column(builder, table, facts);
+    if (!table->parent_column) {
+        qg_yaml_fail(via, builder->err, "cannot tell which column of %s \"%s\" points at", table->parent->sql,
+                     table->via_column->name);
+        return qg_hint(builder->err, "Add `references: COLUMN` to via.");
+    }
+    /* If two tenants' parents could share the value, each tenant would see the other's children. */
+    bool is_one_tenants = table->tenant_column && table->parent->tenant_column;
+    if (named && !named->is_unique && !is_one_tenants) {
+        qg_yaml_fail(via, builder->err, "%s.%s is not unique, so via could match another tenant's row",
+                     table->parent->sql, named->sql);
+        return qg_hint(builder->err, "Give both tables a tenant_column, or make the column unique.");
+    }
+    return QG_OK;
+}
+
+qg_status qg_read_via(qg_builder *builder, qg_table *table, const qg_yaml *via, const json_t *facts)
+{
+    const char *column_name = NULL;
+    const char *parent_name = NULL;
+    QG_TRY(qg_yaml_only(via, QG_KEYS("column", "table", "references"), builder->err));
+    QG_TRY(qg_yaml_string(&column_name, via, "column", builder->err));
+    QG_TRY(qg_yaml_string(&parent_name, via, "table", builder->err));
+    if (!column_name || !parent_name)
+        return qg_yaml_fail(via, builder->err, "via needs both column and table");
+
+    qg_column *column = NULL;
+    QG_TRY(qg_find_column(&column, table, via, column_name, builder->err));
+    table->via_column = column;
+    QG_TRY(find_parent(builder, table, via, parent_name));
+    return find_parent_column(builder, table, via, facts);
+}
+
+qg_status qg_check_via_ends(const qg_table *table, const qg_yaml *rule, qg_error *err)
+{
+    const qg_table *root = table;
+    bool is_owned = false;
+    for (int hops = 0; root && hops <= MAX_HOPS; hops++, root = root->parent)
+        is_owned |= root->tenant_column || root->group_column || root->owner_column;
+    if (root)
+        return qg_yaml_fail(rule, err, "via from %s goes in a circle, or through more than %d tables",
+                            table->sql, MAX_HOPS);
+    if (table->parent && !is_owned)
+        return qg_yaml_fail(rule, err, "via from %s ends at a shared table, so it would scope nothing",
+                            table->sql);
+    return QG_OK;
+}

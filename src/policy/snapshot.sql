@@ -1,0 +1,138 @@
+-- The catalog as far as the policy needs it, as one JSON document. catalog.c and rules.c read it.
+-- $1 is {"tables": [[schema, name], ...], "functions": [[schema, name], ...]}; an empty schema means the path.
+-- Lookups are scalar subqueries, which plan far faster than joins on a new connection.
+WITH RECURSIVE
+path AS (
+  SELECT n.oid, n.nspname, p.position
+  FROM unnest(current_schemas(true)) WITH ORDINALITY p (name, position)
+  JOIN pg_namespace n ON n.nspname = p.name
+),
+wanted AS (
+  SELECT w.position, (
+    SELECT c.oid FROM pg_class c
+    WHERE c.relname = (w.name ->> 1)::name AND c.relkind = ANY ('{r,p,v,m,f}')
+      AND CASE w.name ->> 0 WHEN '' THEN pg_table_is_visible(c.oid)
+          ELSE c.relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = (w.name ->> 0)::name) END
+  ) AS oid
+  FROM json_array_elements($1::text::json -> 'tables') WITH ORDINALITY w (name, position)
+),
+listed AS (
+  SELECT f.position, ARRAY(
+    SELECT p.oid FROM pg_proc p
+    WHERE p.proname = (f.name ->> 1)::name AND p.prokind <> 'p'
+      AND CASE f.name ->> 0 WHEN '' THEN pg_function_is_visible(p.oid)
+          ELSE p.pronamespace = (SELECT oid FROM pg_namespace WHERE nspname = (f.name ->> 0)::name) END
+  ) AS oids
+  FROM json_array_elements($1::text::json -> 'functions') WITH ORDINALITY f (name, position)
+),
+used_type (oid) AS (
+  SELECT unnest(ARRAY(SELECT atttypid FROM pg_attribute WHERE attrelid = wanted.oid AND attnum > 0)) FROM wanted
+  UNION
+  SELECT unnest((
+    SELECT ARRAY[t.typbasetype, t.typelem] || ARRAY(SELECT atttypid FROM pg_attribute WHERE attrelid = t.typrelid AND attnum > 0)
+    FROM pg_type t WHERE t.oid = used_type.oid
+  )) FROM used_type
+),
+routine AS (
+  SELECT 'pg_operator'::regclass AS catalog, oid, oprname AS name, oprnamespace AS schema, oprcode::oid AS function
+  FROM pg_operator
+  WHERE oid >= 16384
+  UNION ALL
+  SELECT 'pg_proc', oid, proname, pronamespace, oid
+  FROM pg_proc p
+  WHERE oid >= 16384 AND prokind <> 'p' AND oid <> ALL (ARRAY(SELECT unnest(oids) FROM listed))
+    AND (SELECT true FROM pg_proc builtin WHERE builtin.proname = p.proname AND builtin.oid < 16384 LIMIT 1)
+  UNION ALL
+  SELECT 'pg_proc', oid, proname, pronamespace, oid FROM pg_proc WHERE oid = ANY (ARRAY(SELECT unnest(oids) FROM listed))
+)
+SELECT json_build_object(
+  'database', current_database(),
+  'path', ARRAY(SELECT nspname FROM path ORDER BY position),
+  'functions', ARRAY(SELECT cardinality(oids) > 0 FROM listed ORDER BY position),
+
+  'tables', ARRAY(SELECT (
+    SELECT json_build_object(
+      'oid', c.oid::bigint,
+      'schema', (SELECT nspname FROM pg_namespace WHERE oid = c.relnamespace),
+      'name', c.relname,
+      'schema_sql', c.relnamespace::regnamespace::text,
+      'name_sql', quote_ident(c.relname),
+      'view', c.relkind = 'v',
+      'row_security', c.relrowsecurity,
+      'comment', (SELECT description FROM pg_description WHERE (objoid, classoid, objsubid) = (c.oid, c.tableoid, 0)),
+      -- A view's plain column references are stored values only if all that it reads is stored.
+      'definition', CASE WHEN c.relkind = 'v' AND (
+        SELECT bool_and(
+          (SELECT relkind <> 'v' FROM pg_class WHERE oid = d.refobjid)
+          AND (SELECT attgenerated FROM pg_attribute WHERE (attrelid, attnum) = (d.refobjid, d.refobjsubid)) IS DISTINCT FROM 'v')
+        FROM pg_depend d
+        WHERE d.classid = 'pg_rewrite'::regclass AND d.refclassid = c.tableoid AND d.refobjid <> c.oid
+          AND d.objid = (SELECT oid FROM pg_rewrite WHERE (ev_class, rulename) = (c.oid, '_RETURN'))
+      ) THEN pg_get_viewdef(c.oid) END,
+      'columns', ARRAY(
+        SELECT json_build_array(
+          attnum, attname, quote_ident(attname), atttypid::bigint, format_type(atttypid, atttypmod),
+          attcollation::bigint, attnotnull, attgenerated = 'v',
+          (SELECT description FROM pg_description WHERE (objoid, classoid, objsubid) = (c.oid, c.tableoid, attnum)))
+        FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped ORDER BY attnum),
+      'constraints', ARRAY(
+        SELECT json_build_object(
+          'kind', CASE WHEN contype = 'p' AND condeferrable THEN 'u' ELSE contype::text END,
+          'columns', conkey, 'target', confrelid::bigint, 'target_columns', confkey)
+        FROM pg_constraint WHERE conrelid = c.oid AND contype = ANY ('{p,u,f}') ORDER BY conname))
+    FROM pg_class c WHERE c.oid = wanted.oid
+  ) FROM wanted ORDER BY position),
+
+  'types', ARRAY(SELECT (
+    SELECT json_build_object(
+      'oid', t.oid::bigint,
+      'schema', (SELECT nspname FROM pg_namespace WHERE oid = t.typnamespace),
+      'name', t.typname,
+      'sql', t.typnamespace::regnamespace::text || '.' || quote_ident(t.typname),
+      'kind', t.typtype,
+      'base', t.typbasetype::bigint,
+      'element', CASE WHEN t.typlen = -1 THEN t.typelem::bigint END,
+      'table', (SELECT relkind <> 'c' FROM pg_class WHERE oid = t.typrelid),
+      'labels', ARRAY(SELECT enumlabel FROM pg_enum WHERE enumtypid = t.oid ORDER BY enumsortorder),
+      'fields', ARRAY(
+        SELECT json_build_array(attnum, attname, quote_ident(attname), atttypid::bigint)
+        FROM pg_attribute WHERE attrelid = t.typrelid AND attnum > 0 AND NOT attisdropped ORDER BY attnum))
+    FROM pg_type t WHERE t.oid = used_type.oid
+  ) FROM used_type WHERE oid <> 0 ORDER BY oid),
+
+  'routines', ARRAY(SELECT (
+    SELECT json_build_object(
+      'operator', r.catalog = 'pg_operator'::regclass,
+      'name', r.name,
+      'schema', (SELECT nspname FROM pg_namespace WHERE oid = r.schema),
+      'sql', r.schema::regnamespace::text || '.' || quote_ident(r.name),
+      'on_path', r.schema = ANY (ARRAY(SELECT oid FROM path)),
+      'listed', p.oid = ANY (ARRAY(SELECT unnest(oids) FROM listed)),
+      'extension', p.provolatile <> 'v' AND (
+        SELECT true FROM pg_depend WHERE (classid, objid, deptype) = (r.catalog, r.oid, 'e') LIMIT 1),
+      'aggregate', p.prokind = 'a',
+      'min', p.pronargs - CASE WHEN p.oid = r.oid THEN p.pronargdefaults ELSE 0 END,
+      'max', CASE p.provariadic WHEN 0 THEN p.pronargs ELSE 100 END,
+      -- Each is its type and the types that it accepts; null where that is not a plain list.
+      'parameters', ARRAY(
+        SELECT (
+          SELECT json_build_array(t.oid::bigint, t.oid::bigint || ARRAY(
+            SELECT castsource::bigint FROM pg_cast WHERE casttarget = t.oid AND castcontext = 'i'))
+          FROM pg_type t WHERE t.oid = a.type AND t.typtype = ANY ('{b,e}') AND p.provariadic = 0)
+        FROM unnest(p.proargtypes[0:1]) a (type)),
+      'outputs', ARRAY(
+        SELECT json_build_array(0, name, quote_ident(name)) FROM (
+          SELECT name, number FROM unnest(p.proargnames, p.proargmodes) WITH ORDINALITY o (name, mode, number)
+          WHERE mode = ANY ('{o,b,t}') AND name <> ''
+          UNION ALL
+          SELECT attname, attnum FROM pg_attribute
+          WHERE attrelid = (SELECT typrelid FROM pg_type WHERE oid = p.prorettype) AND attnum > 0 AND NOT attisdropped
+        ) o ORDER BY number))
+    FROM pg_proc p WHERE p.oid = r.function
+  ) FROM routine r ORDER BY (SELECT position FROM path WHERE oid = r.schema) DESC, r.oid),
+
+  -- Only needed to say "did you mean".
+  'all_tables', CASE WHEN EXISTS (SELECT FROM wanted WHERE oid IS NULL) THEN ARRAY(
+    SELECT relnamespace::regnamespace::text || '.' || quote_ident(relname) FROM pg_class
+    WHERE oid >= 16384 AND relkind = ANY ('{r,p,v,m,f}') AND NOT relispartition) END
+)::text
