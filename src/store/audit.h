@@ -25,6 +25,7 @@ typedef struct qg_audit_reader {
 typedef struct qg_audit_filter {
     const char *tenant;
     const char *user;
+    const char *groups; /* exactly these, as qg_entry_groups writes them */
     const char *kind;
     const char *status;
     int64_t since_ms;   /* since 1970; from this moment on */

@@ -1,0 +1,1 @@
+qg_part(store USES base db PACKAGES sqlite3 libpq)
