@@ -1,0 +1,1 @@
+qg_part(auth USES store PACKAGES cjose libcrypto)

@@ -1,0 +1,14 @@
+/* A caller's tenant and groups from the user's own tables: the `auth.membership` section. */
+#pragma once
+
+#include "auth/claims.h"
+
+typedef struct qg_membership qg_membership;
+
+qg_status qg_membership_open(qg_membership **out, const qg_yaml *section, const char *user_claim,
+                             qg_error *err);
+void qg_membership_free(qg_membership *membership);
+
+/* Replaces the identity's tenant and groups, and its user if the lookup gives one. `tenant` may be NULL. */
+qg_status qg_membership_resolve(qg_identity *identity, qg_membership *membership, const json_t *claims,
+                                const char *tenant, qg_error *err);
