@@ -16,7 +16,10 @@ typedef struct qg_execution {
 /*
  * Verifies the text again, then runs it read-only and keeps at most max_rows rows.
  * QG_REFUSED if the query is at fault: the verifier's code, "query_failed", "timeout", "result_too_large",
- * "row_security" or "permission_denied". QG_INVALID for an unknown time zone or setting. QG_UNAVAILABLE if the
- * database is at fault. QG_CANCELLED once the observer says so.
+ * "row_security" or "permission_denied". QG_INVALID for an unknown time zone or setting. QG_UNAVAILABLE if
+ * the database is at fault. QG_CANCELLED once the observer says so.
  */
 qg_status qg_execute(qg_result **out, qg_pool *pool, const qg_execution *execution, qg_error *err);
+
+/* Whether database.settings passes on a tenant, user or groups that this caller does not have. */
+bool qg_settings_lack_caller(const qg_pool *pool, const qg_caller *caller);

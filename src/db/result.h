@@ -2,11 +2,12 @@
 #pragma once
 
 #include "base/buf.h"
+#include "base/error.h"
 
 /* How a value appears in JSON. */
 typedef enum { QG_VALUE_TEXT, QG_VALUE_NUMBER, QG_VALUE_BOOLEAN, QG_VALUE_JSON } qg_value_kind;
 
-/* Only qg_execute looks types up: to qg_pool_query every column is "text". */
+/* Only qg_execute looks types up: other results have only the names. */
 typedef struct qg_result_column {
     const char *name;
     char *type;           /* as SQL spells it, such as "bigint" */
@@ -36,3 +37,6 @@ void qg_result_columns_json(qg_buf *out, const qg_result *result);
  * JSON, and arrays nest.
  */
 void qg_result_rows_json(qg_buf *out, const qg_result *result);
+
+/* QG_REFUSED, "result_too_large". */
+qg_status qg_fail_too_large(qg_error *err, size_t max_bytes);
