@@ -1,4 +1,5 @@
-/* Every command, in the order of `querygate --help`. X(name) stands for `const qg_command qg_command_name`. */
+/* Every command, in the order of `querygate --help`. X(name) stands for `const qg_command qg_command_name`.
+ */
 #pragma once
 
 #include "cli/cli.h"
@@ -7,6 +8,7 @@
 #define QG_COMMANDS(X) \
     /* questions */ \
     X(check) \
+    X(run) \
     /* search */ \
     /* services */ \
     /* the audit and credentials */ \

@@ -9,8 +9,12 @@
 void qg_print_text(FILE *stream, const char *text);
 /* Prints a line of JSON on standard output. */
 void qg_print_json(const char *json);
-/* Prints the message and hint on standard error. If `sql` is not NULL, points at the error's position in it. */
+/* Prints the message and hint on standard error. If `sql` is not NULL, points at the error's position in it.
+ */
 void qg_print_error(const qg_error *error, const char *sql);
+
+/* Says on standard error that the caller lacks something that a rule needs. */
+void qg_print_no_access(void);
 
 typedef struct qg_grid {
     const char *const *names;

@@ -21,7 +21,8 @@ qg_status qg_engine_store(struct qg_store **out, qg_engine *engine, qg_error *er
 
 /* State that a higher part keeps in the engine. Define one as a static constant: its address is the key. */
 typedef struct qg_slot {
-    /* One thread runs it at a time, until it succeeds. It may use the getters and other slots. */
+    /* Gives state that is not NULL. One thread runs it at a time, until it succeeds. It may use the getters
+     * and other slots. */
     qg_status (*open)(void **out, qg_engine *engine, qg_error *err);
     /* Slots are freed in the reverse of the order in which they finished opening. */
     void (*free)(void *state);

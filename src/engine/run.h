@@ -9,9 +9,12 @@
 typedef struct qg_job {
     qg_engine *engine;
     const qg_request *request;
+    qg_pool *pool;
+    struct qg_store *store;
     qg_gate *gate; /* the one policy that this request sees */
     qg_answer *answer;
-    /* The pipeline adds what only it knows: question, model, attempts, model_us, details_json, result_json. */
+    /* The pipeline adds what only it knows: question, model, attempts, model_us, details_json, result_json.
+     */
     qg_record record;
     int64_t started_us;
 } qg_job;
@@ -22,6 +25,9 @@ typedef struct qg_job {
  */
 qg_status qg_job_start(qg_job *job, const char *kind, qg_engine *engine, const qg_request *request,
                        qg_error *err);
+/* The same for a request that needs no database: it can only be finished. */
+qg_status qg_job_start_ungated(qg_job *job, const char *kind, qg_engine *engine, const qg_request *request,
+                               qg_error *err);
 void qg_job_clear(qg_job *job);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(qg_job, qg_job_clear)
 
