@@ -63,9 +63,10 @@ static qg_status check_reply(void *data, qg_candidate *candidate, qg_error *viol
     candidate->is_final = is_beyond_correction(violation);
     if (sql) {
         candidate->quote = qg_arena_printf(&ask->text, "%s;", sql);
-        candidate->feedback = qg_arena_printf(
-            &ask->text, "Error: %s\n%s%sWrite the corrected query, or " QG_DECLINE " if no column holds this.",
-            for_model.message, for_model.hint, *for_model.hint ? "\n" : "");
+        candidate->feedback = qg_arena_printf(&ask->text,
+                                              "Error: %s\n%s%sWrite the corrected query, or " QG_DECLINE
+                                              " if no column holds this.",
+                                              for_model.message, for_model.hint, *for_model.hint ? "\n" : "");
     }
     return status;
 }

@@ -10,8 +10,9 @@
 static const char verbs[] = " select with values table insert update delete merge create alter drop truncate "
                             "grant revoke copy explain call do set reset show begin commit rollback end lock "
                             "vacuum analyze prepare execute declare listen notify refresh ";
-static const char clauses[] = " and or not from where group having order limit offset fetch union intersect "
-                              "except join inner left right full cross on using when then else as window for ";
+static const char clauses[] =
+    " and or not from where group having order limit offset fetch union intersect "
+    "except join inner left right full cross on using when then else as window for ";
 
 static size_t word_length(const char *text)
 {
@@ -103,7 +104,8 @@ static bool ends_as_prose(const char *line)
     return length && strchr(".:!?", line[length - 1]) && !g_strstr_len(line, (gssize)length, "--");
 }
 
-/* Dropping a line of SQL would change the answer quietly, so a doubtful line is kept for the gate to refuse. */
+/* Dropping a line of SQL would change the answer quietly, so a doubtful line is kept for the gate to refuse.
+ */
 static bool is_prose(const char *line)
 {
     line += strspn(line, " \t*#");
@@ -186,7 +188,8 @@ static bool is_read(const char *sql)
     return *first == '(' || starts_with_one_of(first, " select with values table ");
 }
 
-/* Keeps a read over anything else, such as an echo of the schema. Returns false on a second, different read. */
+/* Keeps a read over anything else, such as an echo of the schema. Returns false on a second, different read.
+ */
 static bool keep_best(char **best, char *found)
 {
     g_autofree char *sql = found;
@@ -240,7 +243,8 @@ qg_status qg_extract_sql(char **out, const char *reply, qg_error *err)
         is_single = from_inline_code(&sql, reply);
 
     if (declines(reply, sql)) {
-        qg_fail(err, QG_REFUSED, "declined", "the model found nothing in the tables that answers this question");
+        qg_fail(err, QG_REFUSED, "declined",
+                "the model found nothing in the tables that answers this question");
         return qg_hint(err, "If the data is there, ask again in the words that its tables and columns use.");
     }
     if (!sql || !is_single) {

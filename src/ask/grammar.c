@@ -4,10 +4,10 @@
 #include "ask/schema_text.h"
 
 /* The reply ends at its first semicolon, so nothing is spent on prose. */
-#define SHARED_RULES                                                             \
-    "rest ::= sp ([^;'\"`] | string | quoted)+\n"                                \
-    "string ::= \"'\" [^']* \"'\"\n"                                             \
-    "quoted ::= \"\\\"\" [^\"]+ \"\\\"\"\n"                                      \
+#define SHARED_RULES                              \
+    "rest ::= sp ([^;'\"`] | string | quoted)+\n" \
+    "string ::= \"'\" [^']* \"'\"\n"              \
+    "quoted ::= \"\\\"\" [^\"]+ \"\\\"\"\n"       \
     "sp ::= [ \\n] \" \"{0,16}\n"
 
 static const char form_rules[] =
@@ -18,11 +18,13 @@ static const char name_rules[] =
     "root ::= (query | \"WITH\" rest) \";\" | \"" QG_DECLINE "\"\n" SHARED_RULES
     "query ::= select (sp (\"UNION\" | \"INTERSECT\" | \"EXCEPT\") \" ALL\"? sp select)* (sp order)?"
     " (sp \"LIMIT \" number)? (sp \"OFFSET \" number)?\n"
-    "select ::= \"SELECT\" (sp \"DISTINCT\")? sp item (comma item)* (sp \"FROM\" sp source (comma source | join)*)?"
+    "select ::= \"SELECT\" (sp \"DISTINCT\")? sp item (comma item)* (sp \"FROM\" sp source (comma source | "
+    "join)*)?"
     " (sp \"WHERE\" sp expr)? (sp \"GROUP BY\" sp key (comma key)*)? (sp \"HAVING\" sp expr)?\n"
     "item ::= (qualifier \".\")? \"*\" | expr (\" AS \" name)?\n"
     "source ::= (table | subquery) (\" \" \"AS \"? alias)?\n"
-    "join ::= sp ((\"INNER \" | (\"LEFT \" | \"RIGHT \" | \"FULL \") \"OUTER \"?)? \"JOIN\" sp source sp \"ON\" sp expr"
+    "join ::= sp ((\"INNER \" | (\"LEFT \" | \"RIGHT \" | \"FULL \") \"OUTER \"?)? \"JOIN\" sp source sp "
+    "\"ON\" sp expr"
     " | \"CROSS JOIN\" sp source)\n"
     "order ::= \"ORDER BY\" sp sort (comma sort)*\n"
     "sort ::= key (\" ASC\" | \" DESC\")? (\" NULLS \" (\"FIRST\" | \"LAST\"))?\n"
@@ -32,7 +34,8 @@ static const char name_rules[] =
     "tail ::= sp? [-+*/%<>=!|~@#]{1,3} sp? operand | sp (\"AND\" | \"OR\" | \"AT TIME ZONE\") sp operand"
     " | \" \" \"NOT \"? ((\"LIKE\" | \"ILIKE\" | \"BETWEEN\") sp operand | \"IN\" sp (subquery | list))"
     " | \" IS \" \"NOT \"? (\"NULL\" | \"TRUE\" | \"FALSE\" | \"DISTINCT FROM \" operand)\n"
-    "atom ::= (qualifier \".\")? column | number | (\"INTERVAL \" | \"DATE \" | \"TIMESTAMP \")? string+ | constant"
+    "atom ::= (qualifier \".\")? column | number | (\"INTERVAL \" | \"DATE \" | \"TIMESTAMP \")? string+ | "
+    "constant"
     " | (\"EXISTS \" | \"ANY \" | \"ALL \")? subquery | list | call | case"
     " | \"CAST(\" expr \" AS \" type \")\" | \"EXTRACT(\" [a-zA-Z]+ \" FROM \" expr \")\"\n"
     "subquery ::= \"(\" sp? query sp? \")\"\n"
@@ -41,7 +44,8 @@ static const char name_rules[] =
     " (\" FILTER (WHERE \" expr \")\")? (\" WITHIN GROUP (\" order \")\")?"
     " (\" OVER (\" (\"PARTITION BY \" expr (comma expr)* sp?)? (order (\" ROWS \" [A-Z0-9 ]+)?)? \")\")?\n"
     "case ::= \"CASE\" (sp expr)? (sp \"WHEN \" expr sp \"THEN \" expr)+ (sp \"ELSE \" expr)? sp \"END\"\n"
-    "constant ::= \"NULL\" | \"TRUE\" | \"FALSE\" | \"true\" | \"false\" | \"CURRENT_DATE\" | \"CURRENT_TIMESTAMP\"\n"
+    "constant ::= \"NULL\" | \"TRUE\" | \"FALSE\" | \"true\" | \"false\" | \"CURRENT_DATE\" | "
+    "\"CURRENT_TIMESTAMP\"\n"
     "type ::= ([a-zA-Z0-9]+ | \"double precision\") (\"(\" number (comma number)? \")\")?\n"
     "qualifier ::= alias | relation\n"
     "alias ::= [a-z]{1,3} [0-9]? | [A-Z] [0-9]?\n"
@@ -50,12 +54,14 @@ static const char name_rules[] =
     "comma ::= \",\" sp?\n";
 
 static const char *const functions[] = {
-    "abs",        "age",     "array_agg",  "avg",       "bool_and",   "bool_or",         "ceil",       "coalesce",
-    "concat",     "count",   "date",       "date_part", "date_trunc", "dense_rank",      "first_value", "floor",
-    "greatest",   "lag",     "lead",       "least",     "left",       "length",          "lower",      "max",
-    "min",        "now",     "ntile",      "nullif",    "power",      "percentile_cont", "rank",       "replace",
-    "right",      "round",   "row_number", "split_part", "sqrt",      "stddev",          "string_agg", "substring",
-    "sum",        "to_char", "to_date",    "to_timestamp", "trim",    "unnest",          "upper",      "variance"};
+    "abs",        "age",          "array_agg",   "avg",       "bool_and",   "bool_or",
+    "ceil",       "coalesce",     "concat",      "count",     "date",       "date_part",
+    "date_trunc", "dense_rank",   "first_value", "floor",     "greatest",   "lag",
+    "lead",       "least",        "left",        "length",    "lower",      "max",
+    "min",        "now",          "ntile",       "nullif",    "power",      "percentile_cont",
+    "rank",       "replace",      "right",       "round",     "row_number", "split_part",
+    "sqrt",       "stddev",       "string_agg",  "substring", "sum",        "to_char",
+    "to_date",    "to_timestamp", "trim",        "unnest",    "upper",      "variance"};
 
 typedef struct {
     GString *text;

@@ -20,7 +20,8 @@ qg_status qg_history_read(qg_history *out, qg_engine *engine, const qg_view *vie
     }
     if (out->count)
         return QG_OK;
-    qg_fail(err, QG_REFUSED, "unknown_follows", "follows names no earlier answer that this caller can continue");
+    qg_fail(err, QG_REFUSED, "unknown_follows",
+            "follows names no earlier answer that this caller can continue");
     return qg_hint(err, "Ask the whole question again without it.");
 }
 

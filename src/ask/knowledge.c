@@ -100,7 +100,8 @@ static qg_status check_verified(const qg_knowledge *knowledge, qg_error *err)
         g_autoptr(qg_scoped) scoped = NULL;
         qg_error refusal;
         member.tenant = pair->tenant;
-        if (qg_gate_check(&scoped, knowledge->gate, &member, pair->sql, strlen(pair->sql), &refusal) != QG_OK) {
+        if (qg_gate_check(&scoped, knowledge->gate, &member, pair->sql, strlen(pair->sql), &refusal) !=
+            QG_OK) {
             qg_yaml_fail(pair->node, err, "this verified query is refused: %s", refusal.message);
             return qg_hint(err, "%s", refusal.hint);
         }

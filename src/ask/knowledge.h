@@ -32,7 +32,8 @@ typedef struct qg_view {
     GPtrArray *glossary; /* of qg_yaml: entries that name nothing hidden from the caller */
 } qg_view;
 
-qg_status qg_view_open(qg_view *out, qg_engine *engine, qg_gate *gate, const qg_caller *caller, qg_error *err);
+qg_status qg_view_open(qg_view *out, qg_engine *engine, qg_gate *gate, const qg_caller *caller,
+                       qg_error *err);
 void qg_view_clear(qg_view *view);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(qg_view, qg_view_clear)
 

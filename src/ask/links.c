@@ -30,7 +30,8 @@ static char *reference_name(const qg_table *table)
     int length = (int)strlen(table->name);
     if (g_str_has_suffix(table->name, "ies"))
         return g_strdup_printf("%s.%.*sy_id", table->schema, length - 3, table->name);
-    return g_strdup_printf("%s.%.*s_id", table->schema, length - g_str_has_suffix(table->name, "s"), table->name);
+    return g_strdup_printf("%s.%.*s_id", table->schema, length - g_str_has_suffix(table->name, "s"),
+                           table->name);
 }
 
 static bool looks_like_key(const qg_table *table, const qg_column *column)
@@ -51,7 +52,8 @@ static void link_by_name(GPtrArray *links, const qg_policy *policy)
     for (guint i = 0; i < policy->table_count; i++) {
         const qg_table *table = &policy->tables[i];
         file_under(groups, reference_name(table), i);
-        for (const qg_column *column = table->columns; column < table->columns + table->column_count; column++)
+        for (const qg_column *column = table->columns; column < table->columns + table->column_count;
+             column++)
             if (looks_like_key(table, column))
                 file_under(groups, g_strconcat(table->schema, ".", column->name, NULL), i);
     }

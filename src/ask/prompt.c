@@ -32,13 +32,15 @@ static void add_built_in_examples(qg_ask_prompt *out, const qg_view *view)
 {
     const qg_table *table = view->tables->pdata[0];
     const char *limit = view->knowledge->policy->refuses_missing_limit ? " LIMIT 1" : "";
-    add_message(out, QG_ROLE_USER, qg_arena_printf(&out->text, "What is the shoe size of each %s?", table->name));
+    add_message(out, QG_ROLE_USER,
+                qg_arena_printf(&out->text, "What is the shoe size of each %s?", table->name));
     add_message(out, QG_ROLE_ASSISTANT, QG_DECLINE);
     add_exchange(out, qg_arena_printf(&out->text, "How many rows are in %s?", table->name),
                  qg_arena_printf(&out->text, "SELECT COUNT(*) FROM %s%s", table->short_sql, limit));
 }
 
-static void add_messages(qg_ask_prompt *out, const qg_view *view, const qg_history *history, const char *question)
+static void add_messages(qg_ask_prompt *out, const qg_view *view, const qg_history *history,
+                         const char *question)
 {
     add_built_in_examples(out, view);
     out->prompt.fixed_messages = out->messages->len;
@@ -72,9 +74,10 @@ static const char *system_text(qg_arena *text, const qg_view *view, const char *
 {
     const qg_policy *policy = view->knowledge->policy;
     const char *instructions = view->knowledge->settings->instructions;
-    const char *limit = policy->refuses_missing_limit
-                            ? qg_arena_printf(text, "End every query with a LIMIT of %d or less.\n", policy->max_rows)
-                            : "";
+    const char *limit =
+        policy->refuses_missing_limit
+            ? qg_arena_printf(text, "End every query with a LIMIT of %d or less.\n", policy->max_rows)
+            : "";
     return qg_arena_printf(text, "%s%s%s\n%s\nToday is %s.", rules, limit,
                            instructions ? qg_arena_printf(text, "%s\n", instructions) : "", schema, date);
 }
@@ -107,8 +110,9 @@ static const char *topic_of(qg_arena *text, const qg_history *history, const cha
     return topic;
 }
 
-qg_status qg_ask_prompt_build(qg_ask_prompt *out, const qg_view *view, qg_model *model, const qg_history *history,
-                              const char *question, const char *time_zone, qg_error *err)
+qg_status qg_ask_prompt_build(qg_ask_prompt *out, const qg_view *view, qg_model *model,
+                              const qg_history *history, const char *question, const char *time_zone,
+                              qg_error *err)
 {
     const qg_ask_settings *settings = view->knowledge->settings;
     const char *date = today(&out->text, time_zone);

@@ -8,7 +8,8 @@
 typedef enum { IN_NAME, IN_COLUMNS, IN_DESCRIPTIONS, PLACE_COUNT } place;
 
 static const double place_weights[PLACE_COUNT] = {3, 1.5, 0.8};
-/* The share of a table's score that its two best neighbours pass on. Two good ones mark a table that joins them. */
+/* The share of a table's score that its two best neighbours pass on. Two good ones mark a table that joins
+ * them. */
 static const double neighbour_weights[2] = {0.45, 0.35};
 /* The share that the best table of its schema passes on, where there are several schemas. */
 static const double schema_weight = 0.3;

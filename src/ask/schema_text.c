@@ -23,7 +23,8 @@ bool qg_column_is_shown(const qg_table *table, const qg_column *column)
 {
     if (column != table->tenant_column || table->column_count == 1)
         return true;
-    for (const qg_foreign_key *key = table->foreign_keys; key < table->foreign_keys + table->foreign_key_count; key++)
+    for (const qg_foreign_key *key = table->foreign_keys;
+         key < table->foreign_keys + table->foreign_key_count; key++)
         if (key->column_count == 1 && key->columns[0] == column)
             return true;
     return column->is_key && count_keys(table, column) == 0;
@@ -46,7 +47,8 @@ static void write_type(qg_buf *out, const qg_column *column)
     }
     for (size_t i = 0; i < G_N_ELEMENTS(short_names); i++) {
         if (g_str_has_prefix(column->type_name, short_names[i][0])) {
-            qg_buf_printf(out, "%s%s", short_names[i][1], g_str_has_suffix(column->type_name, "[]") ? "[]" : "");
+            qg_buf_printf(out, "%s%s", short_names[i][1],
+                          g_str_has_suffix(column->type_name, "[]") ? "[]" : "");
             return;
         }
     }
@@ -56,7 +58,8 @@ static void write_type(qg_buf *out, const qg_column *column)
 static void write_references(qg_buf *out, const qg_view *view, const qg_table *table, const qg_column *column)
 {
     bool has_any = false;
-    for (const qg_foreign_key *key = table->foreign_keys; key < table->foreign_keys + table->foreign_key_count; key++) {
+    for (const qg_foreign_key *key = table->foreign_keys;
+         key < table->foreign_keys + table->foreign_key_count; key++) {
         for (size_t i = 0; i < key->column_count; i++) {
             if (key->columns[i] == column && qg_table_is_open(key->target, view->caller)) {
                 qg_buf_printf(out, " REFERENCES %s(%s)", key->target->short_sql, key->target_columns[i]->sql);
@@ -115,7 +118,8 @@ void qg_write_table(qg_buf *out, const qg_view *view, const qg_table *table, boo
             continue;
         qg_buf_printf(out, "%s ", column->sql);
         write_type(out, column);
-        if (column->is_key && count_keys(table, column) <= (column != table->tenant_column) && !has_composite_key)
+        if (column->is_key && count_keys(table, column) <= (column != table->tenant_column) &&
+            !has_composite_key)
             qg_buf_puts(out, " PRIMARY KEY");
         write_references(out, view, table, column);
         description = with_descriptions ? qg_column_description(view->knowledge, column) : NULL;

@@ -4,7 +4,8 @@
 #include "ask/schema_text.h"
 
 enum {
-    /* No tokenizer does better on a schema, so longer text need not be counted to know that it is too long. */
+    /* No tokenizer does better on a schema, so longer text need not be counted to know that it is too long.
+     */
     MOST_BYTES_A_TOKEN = 8,
     /* Descriptions triple a table's cost, so only the best tables, in this much of the room, keep theirs. */
     DESCRIBED_PERCENT = 35,
@@ -77,8 +78,8 @@ static qg_status pack_relevant(GPtrArray *kept, packing *pack, const char *topic
     return QG_OK;
 }
 
-qg_status qg_select_schema(qg_selection *out, const qg_view *view, qg_model *model, const char *topic, int room,
-                           qg_error *err)
+qg_status qg_select_schema(qg_selection *out, const qg_view *view, qg_model *model, const char *topic,
+                           int room, qg_error *err)
 {
     packing pack = {.view = view, .model = model, .text = QG_BUF(QG_MAX_SCHEMA_BYTES), .room = room};
     qg_status status = pack_whole(&pack, err);

@@ -14,6 +14,6 @@ typedef struct qg_selection {
  * Gives the caller's whole schema if it fits in `room` tokens, and otherwise the tables most relevant to
  * `topic`. QG_INVALID, "prompt_too_long", if the most relevant one does not fit.
  */
-qg_status qg_select_schema(qg_selection *out, const qg_view *view, qg_model *model, const char *topic, int room,
-                           qg_error *err);
+qg_status qg_select_schema(qg_selection *out, const qg_view *view, qg_model *model, const char *topic,
+                           int room, qg_error *err);
 void qg_selection_clear(qg_selection *selection);

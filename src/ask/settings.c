@@ -64,10 +64,10 @@ qg_status qg_ask_settings_read(qg_ask_settings *out, const qg_config *config, qg
     int constraint = QG_CONSTRAIN_FORM;
     *out = (qg_ask_settings){.max_tokens = DEFAULT_MAX_TOKENS};
 
-    QG_TRY(qg_yaml_only(
-        section,
-        QG_KEYS("instructions", "descriptions", "glossary", "verified", "constrain", "max_tokens", "schema_tokens"),
-        err));
+    QG_TRY(qg_yaml_only(section,
+                        QG_KEYS("instructions", "descriptions", "glossary", "verified", "constrain",
+                                "max_tokens", "schema_tokens"),
+                        err));
     QG_TRY(qg_yaml_string(&out->instructions, section, "instructions", err));
     QG_TRY(read_texts(&out->descriptions, section, "descriptions", err));
     QG_TRY(read_texts(&out->glossary, section, "glossary", err));

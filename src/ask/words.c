@@ -4,10 +4,11 @@
 
 enum { SHORTEST_STEM = 4 };
 
-static const char stop_words[] =
-    " a all an and any are as at be been by can did do does each for from give had has have how i in is it its "
-    "list many me more most much my no not of on or our per please return s show than that the their them there "
-    "these they this those to was we were what when where which who whose with ";
+static const char stop_words[] = " a all an and any are as at be been by can did do does each for from give "
+                                 "had has have how i in is it its "
+                                 "list many me more most much my no not of on or our per please return s "
+                                 "show than that the their them there "
+                                 "these they this those to was we were what when where which who whose with ";
 
 static void end_word(GString *words)
 {
@@ -38,7 +39,8 @@ char *qg_words(const char *text)
 
 static size_t stem_length(const char *word, size_t length)
 {
-    static const char *const endings[] = {"ations", "ation", "ings", "ing", "ies", "ied", "es", "ed", "s", "e", "y"};
+    static const char *const endings[] = {"ations", "ation", "ings", "ing", "ies", "ied",
+                                          "es",     "ed",    "s",    "e",   "y"};
     for (size_t i = 0; i < G_N_ELEMENTS(endings); i++) {
         size_t ending = strlen(endings[i]);
         if (length >= ending + SHORTEST_STEM - 1 && memcmp(word + length - ending, endings[i], ending) == 0)
@@ -56,7 +58,8 @@ GPtrArray *qg_stems(const char *text)
         if (memmem(stop_words, sizeof stop_words, space, length + 2))
             continue;
         /* A word of one or two letters must match whole, so it keeps the space after it. */
-        g_autofree char *stem = g_strndup(space, 1 + (length <= 2 ? length + 1 : stem_length(space + 1, length)));
+        g_autofree char *stem =
+            g_strndup(space, 1 + (length <= 2 ? length + 1 : stem_length(space + 1, length)));
         if (!g_ptr_array_find_with_equal_func(stems, stem, g_str_equal, NULL))
             g_ptr_array_add(stems, g_steal_pointer(&stem));
     }

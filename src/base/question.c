@@ -24,8 +24,9 @@ qg_status qg_question_clean(char **out, const char *text, qg_error *err)
     if (characters == 0)
         return qg_fail(err, QG_INVALID, "empty_question", "the question is empty");
     if (characters > QG_MAX_QUESTION_CHARACTERS)
-        return qg_fail(err, QG_INVALID, "question_too_long", "the question has %ld characters; the limit is %d",
-                       characters, QG_MAX_QUESTION_CHARACTERS);
+        return qg_fail(err, QG_INVALID, "question_too_long",
+                       "the question has %ld characters; the limit is %d", characters,
+                       QG_MAX_QUESTION_CHARACTERS);
     *out = g_strndup(start, (size_t)(end - start));
     return QG_OK;
 }
