@@ -6,6 +6,8 @@
 /* Any number of threads may use one model at once. */
 typedef struct qg_model qg_model;
 
+enum { QG_MODEL_MAX_PARALLEL = 32 };
+
 /* Give `path` or `url`. Zero and NULL mean the default. */
 typedef struct qg_model_options {
     const char *path;         /* a GGUF file */
@@ -38,6 +40,10 @@ typedef struct qg_prompt {
      * hold no question. Put what changes least first: a changed tail costs only that tail.
      */
     size_t fixed_messages;
+    /* The `id` of the same caller's reply that these messages go on from, to reuse the rest of it too. */
+    unsigned long long continues;
+    /* Phrases that the reply may well hold. A local model guesses ahead from them, but never reads them. */
+    const char *likely_text;
 
     float temperature; /* 0 is greedy */
     int max_tokens;    /* of the reply; 0 means 512 */
@@ -49,7 +55,6 @@ typedef struct qg_prompt {
     /*
      * Called on the requesting thread as the reply grows, always by whole UTF-8 characters. `text` is the
      * terminated reply so far, and its last `added` bytes are new. Return false once you have enough.
-     * With it, a server is asked to stream.
      */
     bool (*on_text)(void *data, const char *text, size_t length, size_t added);
     void *data;
@@ -66,6 +71,7 @@ typedef struct qg_reply {
     char *text; /* valid UTF-8 with no NUL, at most 1 MiB. A server's `reasoning` fields are left out. */
     size_t length;
     qg_finish finish;
+    unsigned long long id;
     int prompt_tokens; /* these three are 0 if a server did not say */
     int reused_tokens; /* of the prompt, not evaluated again */
     int reply_tokens;

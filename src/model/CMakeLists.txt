@@ -1,0 +1,2 @@
+qg_part(model USES base)
+target_link_libraries(qg_model PUBLIC ${CMAKE_DL_LIBS})
