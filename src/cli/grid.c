@@ -1,5 +1,5 @@
 /* Rows as aligned columns, or as CSV. */
-#include "cli/escape.h"
+#include "base/escape.h"
 #include "cli/output.h"
 
 /* A longer value is printed whole, but does not widen its column: padding would multiply its size. */

@@ -1,6 +1,6 @@
 #include "cli/output.h"
 
-#include "cli/escape.h"
+#include "base/escape.h"
 
 /* How many characters of a long line of SQL are shown on each side of an error. */
 enum { CONTEXT_CHARACTERS = 50 };
