@@ -1,6 +1,7 @@
 #include "auth/membership.h"
 
 #include "db/pool.h"
+#include "db/settings.h"
 
 struct qg_membership {
     qg_pool *pool;

@@ -12,6 +12,16 @@
     /* search */ \
     /* services */ \
     /* the audit and credentials */ \
+    X(audit_list) \
+    X(audit_show) \
+    X(audit_replay) \
+    X(audit_export) \
+    X(audit_prune) \
+    X(audit_erase) \
+    X(token) \
+    X(key_create) \
+    X(key_list) \
+    X(key_revoke) \
     /* setting up */
 /* clang-format on */
 

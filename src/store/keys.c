@@ -76,7 +76,7 @@ qg_status qg_key_revoke(qg_store *store, const char *id, qg_error *err)
         &(qg_row_visitor){qg_count_row, &count}, err));
     if (count > 0)
         return QG_OK;
-    qg_fail(err, QG_REFUSED, "not_found", "there is no API key with that id");
+    qg_fail(err, QG_INVALID, "not_found", "there is no API key with that id");
     return qg_hint(err, "`querygate key list` shows the ids.");
 }
 

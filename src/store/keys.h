@@ -12,7 +12,7 @@ qg_status qg_key_create(char **out, qg_store *store, const char *name, const cha
 /* Gives the claims, for g_free, or NULL if the key is unknown or revoked. */
 qg_status qg_key_find(char **out, qg_store *store, const char *key, qg_error *err);
 
-/* Takes an id or a whole key. QG_REFUSED, "not_found", if there is none. */
+/* Takes an id or a whole key. QG_INVALID, "not_found", if there is none. */
 qg_status qg_key_revoke(qg_store *store, const char *id, qg_error *err);
 
 enum { QG_KEY_ID, QG_KEY_NAME, QG_KEY_CLAIMS, QG_KEY_CREATED, QG_KEY_REVOKED };

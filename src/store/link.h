@@ -42,7 +42,7 @@ typedef struct qg_driver {
 extern const qg_driver qg_sqlite_driver;
 extern const qg_driver qg_postgres_driver;
 
-/* A libpq string without its secrets, for g_free. NULL if it is malformed. */
+/* A libpq string without its secrets, for g_free. */
 char *qg_postgres_describe(const char *url);
 
 typedef struct qg_links qg_links;

@@ -55,10 +55,8 @@ const qg_driver qg_postgres_driver = {
 char *qg_postgres_describe(const char *url)
 {
     PQconninfoOption *options = PQconninfoParse(url, NULL);
-    if (!options)
-        return NULL;
     GString *text = g_string_new("PostgreSQL");
-    for (const PQconninfoOption *option = options; option->keyword; option++)
+    for (const PQconninfoOption *option = options; option && option->keyword; option++)
         if (option->val && g_strv_contains(QG_KEYS("service", "dbname", "host", "port"), option->keyword))
             g_string_append_printf(text, " %s=%s", option->keyword, option->val);
     PQconninfoFree(options);

@@ -1,3 +1,4 @@
+#include "db/settings.h"
 #include "store/private.h"
 #include "store/record.h"
 #include "store/schema.h"
@@ -16,14 +17,11 @@ qg_status qg_store_open(qg_store **out, const qg_config *config, qg_error *err)
     QG_TRY(qg_yaml_string(&url, section, "url", err));
     QG_TRY(qg_yaml_choice(&rows, section, "rows", QG_KEYS("keep", "digest"), err));
     if (url && qg_yaml_get(section, "path"))
-        return qg_yaml_fail(qg_yaml_get(section, "url"), err, "audit takes `path` or `url`, not both");
+        return qg_yaml_fail(qg_yaml_get(section, "path"), err, "audit takes `path` or `url`, not both");
 
     /* Absolute, so that it is never one of SQLite's special names, and outlasts a change of folder. */
     g_autofree char *resolved = qg_config_resolve(config, path);
     char *location = url ? qg_postgres_describe(url) : g_canonicalize_filename(resolved, NULL);
-    if (!location)
-        return qg_yaml_fail(qg_yaml_get(section, "url"), err,
-                            "audit.url is not a PostgreSQL connection string");
 
     const qg_driver *driver = url ? &qg_postgres_driver : &qg_sqlite_driver;
     qg_store *store = g_new0(qg_store, 1);
