@@ -82,6 +82,13 @@ static int response_code(const transfer *t)
     return (int)code;
 }
 
+static int retry_after(const transfer *t)
+{
+    curl_off_t seconds = 0;
+    curl.easy_getinfo(t->easy, CURLINFO_RETRY_AFTER, &seconds);
+    return (int)CLAMP(seconds, 0, G_MAXINT);
+}
+
 static size_t receive(char *bytes, size_t size, size_t count, void *data)
 {
     transfer *t = data;
@@ -176,6 +183,8 @@ qg_status qg_http_fetch(int *http_status, qg_buf *body, const qg_fetch *fetch, q
     configure(&t, uri, headers);
     qg_status status = explain(&t, perform(&t, client), uri, err);
     *http_status = response_code(&t);
+    if (fetch->retry_after_s)
+        *fetch->retry_after_s = retry_after(&t);
     curl.easy_cleanup(t.easy);
     curl.slist_free_all(headers);
     if (client)

@@ -16,6 +16,7 @@ typedef struct qg_fetch {
     /* If set, takes a 2xx body in pieces instead of `body`. Returning false hangs up, which is QG_OK. */
     bool (*on_body)(void *data, const char *bytes, size_t length);
     void *data;
+    int *retry_after_s; /* if set, receives the Retry-After header in seconds, or 0 */
 } qg_fetch;
 
 /*

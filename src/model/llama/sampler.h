@@ -1,0 +1,8 @@
+/* Chooses the next token from the model's scores. */
+#pragma once
+
+#include "model/llama/grammar.h"
+
+/* Returns LLAMA_TOKEN_NULL if the grammar allows no token. A temperature of 0 takes the best. */
+llama_token qg_sample(const float *logits, size_t vocabulary_size, const qg_grammar *grammar,
+                      float temperature);
