@@ -1,6 +1,4 @@
 /* The ask pipeline: prompt, model, contract, audit. */
-#include <string.h>
-
 #include "ask/examples.h"
 #include "ask/extract.h"
 #include "ask/prompt.h"
@@ -91,13 +89,11 @@ static qg_status ask_model(asking *ask, const qg_history *history, qg_error *err
 {
     qg_job *job = &ask->job;
     qg_model *model;
-    qg_pool *pool;
     QG_TRY(qg_engine_model(&model, job->engine, err));
-    QG_TRY(qg_engine_pool(&pool, job->engine, err));
     job->record.model = qg_model_name(model);
 
     const char *own_zone = job->request->caller.time_zone;
-    const char *time_zone = own_zone && *own_zone ? own_zone : qg_pool_time_zone(pool);
+    const char *time_zone = own_zone && *own_zone ? own_zone : qg_pool_time_zone(job->pool);
     g_auto(qg_ask_prompt) built = {0};
     QG_TRY(qg_ask_prompt_build(&built, &ask->view, model, history, ask->question, time_zone, err));
     built.prompt.observer = job->request->observer;
@@ -115,7 +111,7 @@ static qg_status answer_question(asking *ask, qg_error *err)
 {
     qg_job *job = &ask->job;
     g_auto(qg_history) history = {0};
-    QG_TRY(qg_history_read(&history, job->engine, &ask->view, job->request->follows, err));
+    QG_TRY(qg_history_read(&history, job->store, &ask->view, job->request->follows, err));
     if (ask->view.tables->len == 0)
         return qg_fail(err, QG_REFUSED, "no_tables", "the policy opens no table to this caller");
 
@@ -124,7 +120,6 @@ static qg_status answer_question(asking *ask, qg_error *err)
         return ask_model(ask, &history, err);
     qg_error unused;
     job->record.details_json = "{\"verified\":true}";
-    job->answer->attempts = 0;
     return check_and_execute(job, pair->sql, &unused, err);
 }
 
@@ -136,6 +131,5 @@ qg_status qg_ask(qg_answer **out, qg_engine *engine, const qg_request *request, 
     QG_TRY(qg_job_start(&ask.job, "ask", engine, request, err));
     QG_TRY(qg_view_open(&ask.view, engine, ask.job.gate, &request->caller, err));
     ask.job.record.question = ask.question;
-    ask.job.record.follows = request->follows;
     return qg_job_finish(out, &ask.job, answer_question(&ask, err), err);
 }

@@ -111,7 +111,8 @@ static bool is_prose(const char *line)
     line += strspn(line, " \t*#");
     const char *after_word = line + word_length(line);
     bool is_label = g_ascii_isupper(*line) && after_word[0] == ':' && after_word[1] != ':';
-    bool is_sentence = is_capitalised(line) && !is_keyword(line) && ends_as_prose(line);
+    bool has_two_words = after_word[0] && strchr(" ,'", after_word[0]) && !strchr("*/+-<>=|(", after_word[1]);
+    bool is_sentence = is_capitalised(line) && has_two_words && !is_keyword(line) && ends_as_prose(line);
     return is_label || is_sentence;
 }
 

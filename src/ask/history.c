@@ -1,13 +1,10 @@
 #include "ask/history.h"
 
-qg_status qg_history_read(qg_history *out, qg_engine *engine, const qg_view *view, const char *follows,
+qg_status qg_history_read(qg_history *out, qg_store *store, const qg_view *view, const char *follows,
                           qg_error *err)
 {
     if (!follows)
         return QG_OK;
-    qg_store *store;
-    QG_TRY(qg_engine_store(&store, engine, err));
-
     for (const char *id = follows; id && out->count < QG_MAX_TURNS; out->count++) {
         qg_audit_turn *turn = &out->turns[out->count];
         qg_status status = qg_audit_find_turn(turn, store, view->caller, id, err);

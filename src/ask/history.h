@@ -15,7 +15,7 @@ typedef struct qg_history {
  * `follows` may be NULL. QG_REFUSED, "unknown_follows", unless it names an answer that this caller was given
  * and whose query they may still run.
  */
-qg_status qg_history_read(qg_history *out, qg_engine *engine, const qg_view *view, const char *follows,
+qg_status qg_history_read(qg_history *out, qg_store *store, const qg_view *view, const char *follows,
                           qg_error *err);
 void qg_history_clear(qg_history *history);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(qg_history, qg_history_clear)

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "ask/links.h"
+#include "ask/joins.h"
 #include "ask/words.h"
 
 typedef enum { IN_NAME, IN_COLUMNS, IN_DESCRIPTIONS, PLACE_COUNT } place;
@@ -20,7 +20,7 @@ typedef struct {
 
 struct qg_table_index {
     table_words *tables; /* in the policy's order */
-    GPtrArray *links;
+    GPtrArray *joins;
 };
 
 /* Arrays run parallel to the policy's tables. Closed tables keep a score of 0. */
@@ -53,17 +53,17 @@ qg_table_index *qg_table_index_new(const qg_knowledge *knowledge)
     index->tables = g_new(table_words, policy->table_count);
     for (size_t i = 0; i < policy->table_count; i++)
         index->tables[i] = read_words(knowledge, &policy->tables[i]);
-    index->links = qg_links_new(policy);
+    index->joins = qg_joins_new(policy);
     return index;
 }
 
 void qg_table_index_free(qg_table_index *index)
 {
-    for (size_t i = 0; i < index->links->len; i++)
+    for (size_t i = 0; i < index->joins->len; i++)
         for (place where = 0; where < PLACE_COUNT; where++)
             g_free(index->tables[i].words[where]);
     g_free(index->tables);
-    g_ptr_array_unref(index->links);
+    g_ptr_array_unref(index->joins);
     g_free(index);
 }
 
@@ -121,7 +121,7 @@ static void spread_scores(ranking *rank)
         const qg_table *table = rank->open->pdata[i];
         size_t at = position(rank, table);
         const double *best = g_hash_table_lookup(schema_best, table->schema);
-        rank->scores[at] += score_from_neighbours(rank->index->links->pdata[at], own) + schema_weight * *best;
+        rank->scores[at] += score_from_neighbours(rank->index->joins->pdata[at], own) + schema_weight * *best;
     }
 }
 

@@ -7,8 +7,10 @@
 /* clang-format off */
 #define QG_COMMANDS(X) \
     /* questions */ \
+    X(ask) \
     X(check) \
     X(run) \
+    X(eval) \
     /* search */ \
     /* services */ \
     /* the audit and credentials */ \

@@ -13,10 +13,11 @@ typedef struct {
     size_t sent;
 } reply_stream;
 
-/* The two messages that ask for a correction. Both are NULL if none should be asked for. */
+/* What asks for a correction. Its messages are NULL if none should be asked for. */
 typedef struct {
     char *quote;
     char *feedback;
+    unsigned long long reply_id;
 } correction;
 
 static bool stream_answer(void *data, const char *text, size_t length, size_t added G_GNUC_UNUSED)
@@ -50,10 +51,12 @@ static char *fenced_body(const char *text)
     return qg_find_fence(&fence, text) ? g_strstrip(g_strndup(fence.body, fence.length)) : g_strdup(text);
 }
 
-static correction word_correction(const qg_candidate *candidate, const qg_error *violation)
+static correction word_correction(const qg_candidate *candidate, const qg_reply *reply,
+                                  const qg_error *violation)
 {
     const char *quote = candidate->quote ? candidate->quote : candidate->text;
     return (correction){
+        .reply_id = reply->id,
         /* Some servers refuse an empty message. */
         .quote = g_strdup(*quote ? quote : "(no answer)"),
         .feedback = candidate->feedback
@@ -79,7 +82,7 @@ static qg_status judge(correction *next, const qg_reply *reply, const qg_contrac
 
     err->status = status;
     if (status == QG_REFUSED && next && !candidate.is_final)
-        *next = word_correction(&candidate, err);
+        *next = word_correction(&candidate, reply, err);
     return status;
 }
 
@@ -106,6 +109,7 @@ static qg_status correct(qg_transcript *transcript, qg_model *model, qg_prompt p
     messages[prompt.message_count++] = (qg_message){QG_ROLE_ASSISTANT, request->quote};
     messages[prompt.message_count++] = (qg_message){QG_ROLE_USER, request->feedback};
     prompt.messages = messages;
+    prompt.continues = request->reply_id;
 
     qg_status status = attempt(NULL, transcript, model, &prompt, contract, err);
     if (status != QG_INVALID || strcmp(err->code, "prompt_too_long") != 0)

@@ -5,6 +5,10 @@
 
 enum { LONGEST_TAG = 32 };
 
+/* gpt-oss marks its reasoning and its answer as channels, which some servers pass on as text. */
+static const char reasoning_channel[] = "<|channel|>analysis<|message|>";
+static const char answer_channel[] = "<|channel|>final<|message|>";
+
 typedef struct {
     size_t length; /* 0 if there is no tag */
     bool closes;
@@ -24,6 +28,10 @@ static reasoning_tag read_tag(const char *text)
     static const char *const names[] = {"think", "thinking", "thought", "reasoning"};
     if (*text != '<' && *text != '[')
         return (reasoning_tag){0};
+    if (g_str_has_prefix(text, reasoning_channel))
+        return (reasoning_tag){strlen(reasoning_channel), false};
+    if (g_str_has_prefix(text, answer_channel))
+        return (reasoning_tag){strlen(answer_channel), true};
 
     bool closes = text[1] == '/';
     const char *name = text + 1 + closes;
@@ -49,7 +57,8 @@ static size_t quotation_length(const char *text, const char *at)
     const char *end = at + 1;
     while (*end && *end != '\n' && *end != *at)
         end += end[0] == '\\' && end[1] == '"' ? 2 : 1;
-    return *end == *at ? (size_t)(end - at) + 1 : 0;
+    /* A quote with a word straight after it opens another quotation, and closes nothing. */
+    return *end == *at && !g_ascii_isalnum(end[1]) ? (size_t)(end - at) + 1 : 0;
 }
 
 char *qg_strip_reasoning(const char *reply)
@@ -78,6 +87,8 @@ char *qg_strip_reasoning(const char *reply)
 /* Whether more text could still turn the end of a reply into a tag. */
 static bool may_become_tag(const char *rest, size_t length)
 {
+    if (g_str_has_prefix(reasoning_channel, rest) || g_str_has_prefix(answer_channel, rest))
+        return true;
     return (*rest == '<' || *rest == '[') && length < LONGEST_TAG && !strpbrk(rest + 1, ">] \n");
 }
 

@@ -4,4 +4,4 @@
 #include "policy/policy.h"
 
 /* For each of the policy's tables, a GArray of its neighbours' positions in the policy, as guint. */
-GPtrArray *qg_links_new(const qg_policy *policy);
+GPtrArray *qg_joins_new(const qg_policy *policy);

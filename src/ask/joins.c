@@ -1,16 +1,16 @@
-#include "ask/links.h"
+#include "ask/joins.h"
 
 #include <string.h>
 
 /* A column in more tables than this, such as tenant_id, says nothing about which of them belong together. */
 enum { MOST_SHARING = 12 };
 
-static void link_tables(GPtrArray *links, guint a, guint b)
+static void link_tables(GPtrArray *joins, guint a, guint b)
 {
     if (a == b)
         return;
-    g_array_append_val(links->pdata[a], b);
-    g_array_append_val(links->pdata[b], a);
+    g_array_append_val(joins->pdata[a], b);
+    g_array_append_val(joins->pdata[b], a);
 }
 
 static void file_under(GHashTable *groups, char *key, guint table)
@@ -45,7 +45,7 @@ static bool looks_like_key(const qg_table *table, const qg_column *column)
     return false;
 }
 
-static void link_by_name(GPtrArray *links, const qg_policy *policy)
+static void link_by_name(GPtrArray *joins, const qg_policy *policy)
 {
     g_autoptr(GHashTable) groups =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
@@ -64,23 +64,23 @@ static void link_by_name(GPtrArray *links, const qg_policy *policy)
         const GArray *group = value;
         for (guint a = 0; group->len <= MOST_SHARING && a < group->len; a++)
             for (guint b = 0; b < a; b++)
-                link_tables(links, g_array_index(group, guint, a), g_array_index(group, guint, b));
+                link_tables(joins, g_array_index(group, guint, a), g_array_index(group, guint, b));
     }
 }
 
-GPtrArray *qg_links_new(const qg_policy *policy)
+GPtrArray *qg_joins_new(const qg_policy *policy)
 {
-    GPtrArray *links = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    GPtrArray *joins = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     for (guint i = 0; i < policy->table_count; i++)
-        g_ptr_array_add(links, g_array_new(FALSE, FALSE, sizeof(guint)));
+        g_ptr_array_add(joins, g_array_new(FALSE, FALSE, sizeof(guint)));
 
     for (guint i = 0; i < policy->table_count; i++) {
         const qg_table *table = &policy->tables[i];
         for (size_t k = 0; k < table->foreign_key_count; k++)
-            link_tables(links, i, (guint)(table->foreign_keys[k].target - policy->tables));
+            link_tables(joins, i, (guint)(table->foreign_keys[k].target - policy->tables));
         if (table->parent)
-            link_tables(links, i, (guint)(table->parent - policy->tables));
+            link_tables(joins, i, (guint)(table->parent - policy->tables));
     }
-    link_by_name(links, policy);
-    return links;
+    link_by_name(joins, policy);
+    return joins;
 }

@@ -1,0 +1,1 @@
+qg_part(contract USES model)
