@@ -33,8 +33,9 @@ static void copy_entry(void *data, const char *const *entry)
 qg_status qg_audit_scope_read(const char *entry[QG_FIELD_COUNT], qg_audit_scope *scope, const char *id,
                               qg_error *err)
 {
-    qg_status status = qg_audit_select_one(scope->store, scope->filter, id,
-                                           &(qg_row_visitor){copy_entry, &(destination){entry, &scope->arena}}, err);
+    qg_status status =
+        qg_audit_select_one(scope->store, scope->filter, id,
+                            &(qg_row_visitor){copy_entry, &(destination){entry, &scope->arena}}, err);
     if (status != QG_REFUSED)
         return status;
     qg_fail(err, QG_INVALID, "not_found", "there is no record \"%s\" in %s", id,

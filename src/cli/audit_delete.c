@@ -19,7 +19,8 @@ static qg_status delete_records(const qg_cli *cli, int64_t until_ms, qg_error *e
     size_t deleted = 0;
     QG_TRY(qg_audit_scope_open(&scope, cli, err));
     if (qg_audit_delete(&deleted, scope.store, &scope.filter, err) != QG_OK)
-        return deleted ? qg_hint(err, "%zu records were deleted first. Run it again to finish.", deleted) : err->status;
+        return deleted ? qg_hint(err, "%zu records were deleted first. Run it again to finish.", deleted)
+                       : err->status;
     switch (cli->format) {
     case QG_FORMAT_TABLE: printf("Deleted %zu record%s.\n", deleted, deleted == 1 ? "" : "s"); break;
     case QG_FORMAT_JSON: printf("{\"deleted\":%zu}\n", deleted); break;

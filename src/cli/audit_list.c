@@ -17,8 +17,10 @@ static const GOptionEntry options[] = {
     {"limit", 0, 0, G_OPTION_ARG_INT, &limit, "How many records (20)", "N"},
     {"before", 0, 0, G_OPTION_ARG_FILENAME, (void *)&before, "Only records older than this one", "ID"},
     {"kind", 0, 0, G_OPTION_ARG_FILENAME, (void *)&kind, "Only run, ask or search", "KIND"},
-    {"status", 0, 0, G_OPTION_ARG_FILENAME, (void *)&status, "Only answered, blocked, failed or cancelled", "STATUS"},
-    {"since", 0, 0, G_OPTION_ARG_FILENAME, (void *)&since, "From a date, a time, or an age such as 12h", "WHEN"},
+    {"status", 0, 0, G_OPTION_ARG_FILENAME, (void *)&status, "Only answered, blocked, failed or cancelled",
+     "STATUS"},
+    {"since", 0, 0, G_OPTION_ARG_FILENAME, (void *)&since, "From a date, a time, or an age such as 12h",
+     "WHEN"},
     {"until", 0, 0, G_OPTION_ARG_FILENAME, (void *)&until, "Up to, and not including, such a moment", "WHEN"},
     G_OPTION_ENTRY_NULL};
 
@@ -27,8 +29,8 @@ static qg_status open_scope(qg_audit_scope *scope, const qg_cli *cli, qg_error *
     if (kind && !g_strv_contains(QG_KEYS("run", "ask", "search"), kind))
         return qg_fail(err, QG_INVALID, "usage", "--kind takes run, ask or search, not \"%s\"", kind);
     if (status && !g_strv_contains(QG_KEYS("answered", "blocked", "failed", "cancelled"), status))
-        return qg_fail(err, QG_INVALID, "usage", "--status takes answered, blocked, failed or cancelled, not \"%s\"",
-                       status);
+        return qg_fail(err, QG_INVALID, "usage",
+                       "--status takes answered, blocked, failed or cancelled, not \"%s\"", status);
     scope->filter = (qg_audit_filter){.kind = kind, .status = status, .before = before};
     if (since)
         QG_TRY(qg_parse_moment(&scope->filter.since_ms, "--since", since, err));
@@ -66,7 +68,8 @@ static void add_csv_row(void *sheet, const char *const *entry)
 static qg_status list(const qg_cli *cli, qg_error *err)
 {
     if (limit < 1 || limit > 100000)
-        return qg_fail(err, QG_INVALID, "usage", "--limit takes a number from 1 to 100000; `audit export` has none");
+        return qg_fail(err, QG_INVALID, "usage",
+                       "--limit takes a number from 1 to 100000; `audit export` has none");
     g_auto(qg_audit_scope) scope = {0};
     QG_TRY(open_scope(&scope, cli, err));
     if (cli->format == QG_FORMAT_JSON) {
@@ -84,7 +87,8 @@ static qg_status list(const qg_cli *cli, qg_error *err)
             names[i] = qg_fields[i].name;
         add_csv_row(&sheet, names);
     } else {
-        qg_sheet_add_names(&sheet, QG_KEYS("id", "time", "kind", "status", "tenant", "user", "rows", "request"));
+        qg_sheet_add_names(&sheet,
+                           QG_KEYS("id", "time", "kind", "status", "tenant", "user", "rows", "request"));
     }
     size_t column_count = sheet.cells->len;
     QG_TRY(qg_audit_select(scope.store, &(qg_audit_query){scope.filter, .limit = limit, .is_summary = true},

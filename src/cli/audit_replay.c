@@ -72,7 +72,8 @@ static void print_json(comparison *result)
 {
     g_auto(qg_buf) json = QG_BUF(G_MAXSSIZE);
     qg_buf_printf(&json, "{\"same\":%s,\"policy_changed\":%s,\"removed\":%s,\"added\":%s,\"before\":",
-                  result->is_same ? "true" : "false", differs(result, QG_FIELD_POLICY_DIGEST) ? "true" : "false",
+                  result->is_same ? "true" : "false",
+                  differs(result, QG_FIELD_POLICY_DIGEST) ? "true" : "false",
                   result->has_diff ? qg_buf_text(&result->removed) : "null",
                   result->has_diff ? qg_buf_text(&result->added) : "null");
     qg_entry_json(&json, result->before, (qg_entry_view){0});
@@ -86,9 +87,10 @@ static void print_side(const char *label, const outcome side, bool with_sql)
 {
     bool has_rows = !side[QG_FIELD_CODE];
     const char *unit = strcmp(side[QG_FIELD_ROW_COUNT], "1") == 0 ? " row" : " rows";
-    g_autofree char *text = g_strconcat(side[QG_FIELD_ID], "  ", side[QG_FIELD_TIME], "  ", side[QG_FIELD_STATUS],
-                                        ": ", side[has_rows ? QG_FIELD_ROW_COUNT : QG_FIELD_MESSAGE],
-                                        has_rows ? unit : "", *side[QG_FIELD_TRUNCATED] == '1' ? ", truncated" : "", NULL);
+    g_autofree char *text =
+        g_strconcat(side[QG_FIELD_ID], "  ", side[QG_FIELD_TIME], "  ", side[QG_FIELD_STATUS], ": ",
+                    side[has_rows ? QG_FIELD_ROW_COUNT : QG_FIELD_MESSAGE], has_rows ? unit : "",
+                    *side[QG_FIELD_TRUNCATED] == '1' ? ", truncated" : "", NULL);
     qg_print_field(label, text);
     qg_print_field("", with_sql ? side[QG_FIELD_SCOPED_SQL] : NULL);
 }

@@ -27,9 +27,9 @@ static void print_result(const char *const *entry)
 {
     if (strcmp(entry[QG_FIELD_STATUS], "answered") != 0)
         return;
-    g_autofree char *count =
-        g_strconcat(entry[QG_FIELD_ROW_COUNT], *entry[QG_FIELD_TRUNCATED] == '1' ? ", truncated" : "",
-                    *entry[QG_FIELD_NO_ACCESS] == '1' ? ", and the caller had no access to a table" : "", NULL);
+    g_autofree char *count = g_strconcat(
+        entry[QG_FIELD_ROW_COUNT], *entry[QG_FIELD_TRUNCATED] == '1' ? ", truncated" : "",
+        *entry[QG_FIELD_NO_ACCESS] == '1' ? ", and the caller had no access to a table" : "", NULL);
     qg_print_field("rows", count);
     qg_print_field("digest", entry[QG_FIELD_ROWS_DIGEST]);
     qg_print_field("result", entry[QG_FIELD_RESULT]);
@@ -41,10 +41,10 @@ static void print_result(const char *const *entry)
 
 static void print_record(const char *const *entry)
 {
-    static const qg_field_id request[] = {QG_FIELD_ID,       QG_FIELD_TIME,    QG_FIELD_KIND,       QG_FIELD_STATUS,
-                                          QG_FIELD_CODE,     QG_FIELD_MESSAGE, QG_FIELD_REQUEST_ID, QG_FIELD_TENANT,
-                                          QG_FIELD_USER,     QG_FIELD_GROUPS,  QG_FIELD_TIME_ZONE,  QG_FIELD_QUESTION,
-                                          QG_FIELD_FOLLOWS,  QG_FIELD_MODEL,   QG_FIELD_DETAILS};
+    static const qg_field_id request[] = {
+        QG_FIELD_ID,        QG_FIELD_TIME,       QG_FIELD_KIND,    QG_FIELD_STATUS, QG_FIELD_CODE,
+        QG_FIELD_MESSAGE,   QG_FIELD_REQUEST_ID, QG_FIELD_TENANT,  QG_FIELD_USER,   QG_FIELD_GROUPS,
+        QG_FIELD_TIME_ZONE, QG_FIELD_QUESTION,   QG_FIELD_FOLLOWS, QG_FIELD_MODEL,  QG_FIELD_DETAILS};
     for (size_t i = 0; i < G_N_ELEMENTS(request); i++)
         qg_print_field(qg_fields[request[i]].name, entry[request[i]]);
     print_attempts(entry[QG_FIELD_ATTEMPTS]);

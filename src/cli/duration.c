@@ -18,8 +18,8 @@ qg_status qg_parse_duration(int64_t *seconds, const char *option, const char *te
 {
     if (read_duration(seconds, text))
         return QG_OK;
-    return qg_fail(err, QG_INVALID, "usage", "%s takes a length of time such as 15m, 12h or 90d, not \"%s\"", option,
-                   text);
+    return qg_fail(err, QG_INVALID, "usage", "%s takes a length of time such as 15m, 12h or 90d, not \"%s\"",
+                   option, text);
 }
 
 qg_status qg_parse_moment(int64_t *ms, const char *option, const char *text, qg_error *err)
@@ -33,10 +33,11 @@ qg_status qg_parse_moment(int64_t *ms, const char *option, const char *text, qg_
     else if (read_duration(&seconds, text))
         *ms = g_get_real_time() / 1000 - seconds * 1000;
     else
-        return qg_fail(err, QG_INVALID, "usage",
-                       "%s takes a time such as 2027-01-31 or 2027-01-31T09:30:00Z, or an age such as 12h or 90d, "
-                       "not \"%s\"",
-                       option, text);
+        return qg_fail(
+            err, QG_INVALID, "usage",
+            "%s takes a time such as 2027-01-31 or 2027-01-31T09:30:00Z, or an age such as 12h or 90d, "
+            "not \"%s\"",
+            option, text);
     *ms = MAX(*ms, 1); /* to a filter, 0 is no bound at all */
     return QG_OK;
 }

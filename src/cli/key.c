@@ -8,13 +8,15 @@ static char *scope;
 
 static const GOptionEntry create_options[] = {
     {"name", 0, 0, G_OPTION_ARG_FILENAME, (void *)&name, "What the key is for", "TEXT"},
-    {"scope", 0, 0, G_OPTION_ARG_FILENAME, (void *)&scope, QG_SCOPE_INSPECT " lets it see scoped SQL", "SCOPE"},
+    {"scope", 0, 0, G_OPTION_ARG_FILENAME, (void *)&scope, QG_SCOPE_INSPECT " lets it see scoped SQL",
+     "SCOPE"},
     G_OPTION_ENTRY_NULL};
 
 static qg_status create(const qg_cli *cli, qg_error *err)
 {
     bool is_accepted = false;
-    QG_TRY(qg_yaml_bool(&is_accepted, qg_config_section(qg_engine_config(cli->engine), "auth"), "api_keys", err));
+    QG_TRY(qg_yaml_bool(&is_accepted, qg_config_section(qg_engine_config(cli->engine), "auth"), "api_keys",
+                        err));
     if (!cli->caller.user || !*cli->caller.user)
         return qg_fail(err, QG_INVALID, "usage", "a key needs --user, which names its holder in the audit");
     json_auto_t *claims = qg_claims_new(&cli->caller, scope, &qg_default_claims);
@@ -28,7 +30,8 @@ static qg_status create(const qg_cli *cli, qg_error *err)
     QG_TRY(qg_key_create(&key, store, name, text, err));
     puts(key);
     if (!is_accepted)
-        fputs("The server will accept this key once the configuration has `auth: {api_keys: true}`.\n", stderr);
+        fputs("The server will accept this key once the configuration has `auth: {api_keys: true}`.\n",
+              stderr);
     return QG_OK;
 }
 
@@ -39,19 +42,21 @@ static void describe_key(void *keys, const char *const *values)
     json_array_append_new(
         keys, json_pack("{s:s, s:s?, s:O?, s:O?, s:O?, s:O?, s:s, s:s?}", "id", values[QG_KEY_ID], "name",
                         values[QG_KEY_NAME], "tenant_id", json_object_get(claims, names->tenant), "user",
-                        json_object_get(claims, names->user), "groups", json_object_get(claims, names->groups),
-                        "scope", json_object_get(claims, "scope"), "created", values[QG_KEY_CREATED], "revoked",
-                        values[QG_KEY_REVOKED]));
+                        json_object_get(claims, names->user), "groups",
+                        json_object_get(claims, names->groups), "scope", json_object_get(claims, "scope"),
+                        "created", values[QG_KEY_CREATED], "revoked", values[QG_KEY_REVOKED]));
 }
 
 static void print_keys(const json_t *keys, qg_format format)
 {
-    const char *const *columns = QG_KEYS("id", "name", "tenant_id", "user", "groups", "scope", "created", "revoked");
+    const char *const *columns =
+        QG_KEYS("id", "name", "tenant_id", "user", "groups", "scope", "created", "revoked");
     g_auto(qg_sheet) sheet = {0};
     qg_sheet_add_names(&sheet, columns);
     size_t column_count = sheet.cells->len;
     for (size_t i = 0; i < json_array_size(keys) * column_count; i++) {
-        const json_t *value = json_object_get(json_array_get(keys, i / column_count), columns[i % column_count]);
+        const json_t *value =
+            json_object_get(json_array_get(keys, i / column_count), columns[i % column_count]);
         g_autofree char *list = json_dumps(value, JSON_COMPACT);
         qg_sheet_add(&sheet, list ? list : json_string_value(value));
     }

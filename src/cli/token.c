@@ -8,7 +8,8 @@ static char *scope;
 static char *expires;
 
 static const GOptionEntry options[] = {
-    {"scope", 0, 0, G_OPTION_ARG_FILENAME, (void *)&scope, QG_SCOPE_INSPECT " lets it see scoped SQL", "SCOPE"},
+    {"scope", 0, 0, G_OPTION_ARG_FILENAME, (void *)&scope, QG_SCOPE_INSPECT " lets it see scoped SQL",
+     "SCOPE"},
     {"expires", 0, 0, G_OPTION_ARG_FILENAME, (void *)&expires, "How long it lasts (1h)", "DURATION"},
     G_OPTION_ENTRY_NULL};
 
