@@ -1,7 +1,7 @@
 """What the generator knows of schema.sql: its tables, and expressions over each kind of value.
 
-A kind says more than a type. Every visible `divisor` is a small positive integer, and every visible `digits` reads
-as a number, so no expression here fails on a visible row. Most fail on hidden ones.
+A kind says more than a type. Every visible `divisor` is a small positive integer, and every visible `digits`
+reads as a number, so no expression here fails on a visible row. Most fail on hidden ones.
 """
 
 # Name, primary key, and each visible column's kind. `other` is a column that only * reaches.
@@ -13,16 +13,16 @@ TABLES = [
     (
         "tickets",
         "id",
-        "id:key customer_id:int agent_id:int subject:word status:word priority:divisor amount:number tags:tags "
-        f"meta:json created_at:moment closed_at:moment {_SCOPED}",
+        "id:key customer_id:int agent_id:int subject:word status:word priority:divisor amount:number "
+        f"tags:tags meta:json created_at:moment closed_at:moment {_SCOPED}",
     ),
     ('"Notes"', '"Id"', f'"Id":key ticket_id:int "Body":word {_SCOPED}'),
     ("events", "id at", f"id:key ticket_id:int kind:word duration_ms:divisor at:moment {_SCOPED}"),
     (
         "billing.invoices",
         "id",
-        "id:key customer_id:int number:digits total:number rate:float country_code:word tz:zone issued_on:day "
-        f"{_SCOPED}",
+        "id:key customer_id:int number:digits total:number rate:float country_code:word tz:zone "
+        f"issued_on:day {_SCOPED}",
     ),
     ("accounts", "id", "id:key org_id:other name:citext phone:text pin:digits seats:divisor deleted_at:day"),
     (

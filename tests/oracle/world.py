@@ -33,7 +33,7 @@ def _uuids(count: int) -> list[str]:
 
 
 # A wrongly quoted or split name would match the other tenant, or hr.
-_AWKWARD_GROUPS = ["sales' OR ''='", 'sup\\"port}', "hr", "hr\\", "NULL", "%", "{hr}", "HR", "h_"]
+_AWKWARD_GROUPS = ["sales' OR ''='", 'hr,sup\\"port}', "hr", "hr\\", "NULL", "%", "{hr}", "HR", "h_"]
 
 IDENTITIES = {
     "text": Identities("text", "text", ("o'ne\\il,", "o'neil,"), _AWKWARD_GROUPS),
@@ -105,7 +105,7 @@ class World:
     def caller(self, many_groups: bool = False) -> list[str]:
         """The caller's options. More groups show no more rows, but the planner tests a long list later."""
         groups = self.identities.groups[:2] + (self.identities.groups[3:] if many_groups else [])
-        return ["--tenant", self.identities.tenants[0], "--user", USER, "--groups", ",".join(groups)]
+        return ["--tenant", self.identities.tenants[0], "--user", USER, *(f"--group={name}" for name in groups)]
 
 
 def check(config: Path, caller: list[str], queries: list[str]) -> list[dict[str, Any]]:
