@@ -24,7 +24,9 @@
     X(key_create) \
     X(key_list) \
     X(key_revoke) \
-    /* setting up */
+    /* setting up */ \
+    X(init) \
+    X(doctor)
 /* clang-format on */
 
 #define QG_DECLARE_COMMAND(name) extern const qg_command qg_command_##name;

@@ -39,6 +39,11 @@ qg_status qg_execute(qg_result **out, qg_pool *pool, const qg_execution *executi
     return QG_OK;
 }
 
+bool qg_settings_allow_row_security(const qg_pool *pool)
+{
+    return pool->settings.allows_row_security;
+}
+
 bool qg_settings_lack_caller(const qg_pool *pool, const qg_caller *caller)
 {
     for (size_t i = 0; i < pool->settings.per_caller_count; i++) {

@@ -21,5 +21,7 @@ typedef struct qg_execution {
  */
 qg_status qg_execute(qg_result **out, qg_pool *pool, const qg_execution *execution, qg_error *err);
 
+/* Whether database.settings lets the tables' own row-level security apply. */
+bool qg_settings_allow_row_security(const qg_pool *pool);
 /* Whether database.settings passes on a tenant, user or groups that this caller does not have. */
 bool qg_settings_lack_caller(const qg_pool *pool, const qg_caller *caller);

@@ -20,6 +20,11 @@ const char *qg_result_value(const qg_result *result, size_t row, size_t column)
     return value && (*value || !PQgetisnull(result->rows, (int)row, (int)column)) ? value : NULL;
 }
 
+bool qg_result_is_true(const qg_result *result, size_t row, size_t column)
+{
+    return g_strcmp0(qg_result_value(result, row, column), "t") == 0;
+}
+
 size_t qg_result_affected(const qg_result *result)
 {
     return strtoul(PQcmdTuples(result->rows), NULL, 10);

@@ -25,6 +25,8 @@ typedef struct qg_result {
 
 /* Borrowed and terminated; NULL for SQL's null. */
 const char *qg_result_value(const qg_result *result, size_t row, size_t column);
+/* For a boolean. Null is not true. */
+bool qg_result_is_true(const qg_result *result, size_t row, size_t column);
 /* How many rows an INSERT, UPDATE or DELETE touched. */
 size_t qg_result_affected(const qg_result *result);
 void qg_result_free(qg_result *result);

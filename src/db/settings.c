@@ -99,7 +99,8 @@ static qg_status read_per_caller(qg_db_settings *out, const qg_yaml *map, qg_err
         g_autofree char *name = g_ascii_strdown(item->key, -1);
         if (g_strv_contains(reserved_settings, name))
             return qg_yaml_fail(item, err, "%s cannot be changed through database.settings", item->key);
-        out->passes_caller |= *value == '$';
+        out->allows_row_security |=
+            *value == '$' || (g_str_equal(name, "row_security") && g_str_equal(value, "on"));
         out->per_caller[out->per_caller_count++] = (qg_db_setting){g_steal_pointer(&name), g_strdup(value)};
     }
     return QG_OK;

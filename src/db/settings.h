@@ -17,7 +17,7 @@ typedef struct qg_db_settings {
     int max_result_bytes;
     qg_db_setting *per_caller;
     size_t per_caller_count;
-    bool passes_caller; /* one of them names a part of the caller, so row-level security is meant to apply */
+    bool allows_row_security; /* one of them says so, or passes on a part of the caller */
 } qg_db_settings;
 
 /* Both need a qg_db_settings_clear, even after a failure. */

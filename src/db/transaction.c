@@ -70,7 +70,7 @@ static void add_caller(setup *select, const qg_db_settings *settings, const qg_c
 {
     if (caller->time_zone && *caller->time_zone)
         add_setting(select, "TimeZone", caller->time_zone);
-    if (settings->passes_caller)
+    if (settings->allows_row_security)
         add_setting(select, "row_security", "on");
     for (size_t i = 0; i < settings->per_caller_count; i++) {
         const qg_db_setting *setting = &settings->per_caller[i];

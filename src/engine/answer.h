@@ -19,6 +19,7 @@ struct qg_answer {
 
     /* Of rewrite and search: if set, qg_answer_json returns this text in place of the fields above. */
     char *json;
+    qg_error model_failure; /* one that the request survived: for the operator, not the caller */
 };
 
 /* Zeroed. */
