@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import select
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -60,3 +61,34 @@ def run(
     crashed = outcome.status < 0 or "Sanitizer" in outcome.stderr or "runtime error:" in outcome.stderr
     assert not crashed, outcome
     return outcome
+
+
+class Conversation:
+    """A --batch command that is sent one line at a time, and must answer each before it gets the next."""
+
+    def __init__(self, *arguments: object, cwd: Path) -> None:
+        words = [BINARY, *map(str, arguments), "--batch"]
+        self.process = subprocess.Popen(words, cwd=cwd, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+
+    def __enter__(self) -> Conversation:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self.process:
+            self.process.kill()
+
+    def send(self, **line: object) -> None:
+        self.process.stdin.write(json.dumps(line).encode() + b"\n")
+        self.process.stdin.flush()
+
+    def receive(self) -> Any:
+        assert select.select([self.process.stdout], [], [], 120)[0], "no answer came"
+        return json.loads(self.process.stdout.readline())
+
+    def say(self, **line: object) -> Any:
+        self.send(**line)
+        return self.receive()
+
+    def peak_megabytes(self) -> float:
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(status.split("VmHWM:")[1].split()[0]) / 1024

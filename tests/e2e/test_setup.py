@@ -1,0 +1,155 @@
+"""init drafts a policy from somebody's own schema, and doctor says what is wrong with a set-up."""
+
+import stat
+
+import pytest
+from support import postgres
+
+SCHEMA = """
+CREATE TABLE orgs (id text PRIMARY KEY, name text, api_key text);
+CREATE TABLE users (id int PRIMARY KEY, org_id text REFERENCES orgs, email text, "passwordHash" text,
+                    password_changed_at date, token_count int, deleted_at timestamptz);
+CREATE TABLE tickets (id int PRIMARY KEY, org_id text REFERENCES orgs, access_group text, account_id int);
+CREATE TABLE comments (id int PRIMARY KEY, author_id int NOT NULL REFERENCES users,
+                       ticket_id int NOT NULL REFERENCES tickets, reply_to int REFERENCES comments, is_deleted bool);
+CREATE TABLE attachments (id int, uploader_id int NOT NULL REFERENCES users, comment_id int NOT NULL REFERENCES comments);
+CREATE TABLE ratings (id int, org_id text, ticket_id int NOT NULL REFERENCES tickets);
+CREATE TABLE countries (id int, updated_by int REFERENCES users);
+CREATE TABLE events (id int, org_id text) PARTITION BY RANGE (id);
+CREATE TABLE events_all PARTITION OF events DEFAULT;
+CREATE VIEW ticket_ids AS SELECT id, org_id FROM tickets;
+CREATE SCHEMA "Odd: one";
+CREATE TABLE "Odd: one"."it's #1" (id int, "OrgID" text, "null" int, "a, b" int, "é
+x" int, "Deleted At" date);
+CREATE TABLE "unscoped
+    public.countries: {shared: true} #" (id int);
+
+INSERT INTO orgs VALUES ('acme'), ('zen');
+INSERT INTO users (id, org_id, deleted_at) VALUES (1, 'acme', NULL), (2, 'acme', now()), (3, 'zen', NULL);
+INSERT INTO tickets VALUES (1, 'acme', 'sales'), (2, 'acme', 'hr'), (3, 'zen', 'sales');
+INSERT INTO comments VALUES (1, 1, 1, NULL, NULL), (2, 1, 2, NULL, false), (3, 3, 3, NULL, false), (4, 1, 1, NULL, true);
+INSERT INTO attachments VALUES (1, 1, 1), (2, 1, 2), (3, 3, 3), (4, 1, 4);
+INSERT INTO ratings VALUES (1, 'acme', 1), (2, 'acme', 2), (3, 'zen', 3);
+INSERT INTO events VALUES (1, 'acme'), (3, 'zen');
+INSERT INTO "Odd: one"."it's #1" (id, "OrgID", "Deleted At") VALUES (1, 'acme', NULL), (2, 'acme', now()), (3, 'zen', NULL);
+"""
+ODD = '"Odd: one"."it\'s #1"'
+
+
+@pytest.fixture(scope="module")
+def database(make_database):
+    return make_database(SCHEMA)
+
+
+@pytest.fixture
+def run(querygate):
+    return lambda sql: querygate("run", "--tenant", "acme", "--groups", "sales", "--format", "json", sql).json
+
+
+def findings(outcome):
+    return {finding["check"]: finding for finding in outcome.json["checks"]}
+
+
+def remedy_sql(finding):
+    return [line for line in finding["remedy"].splitlines() if line.endswith(";")]
+
+
+def test_the_draft_shows_each_caller_only_their_rows(database, querygate, run):
+    assert "8 scoped, 3 commented out" in querygate("init", database.url).stdout
+    assert run("SELECT id FROM orgs")["rows"] == [["acme"]]
+    for table in ("users", "tickets", "comments", "attachments", "ratings", "events", ODD):
+        assert run(f"SELECT id FROM {table}")["rows"] == [[1]], table
+
+
+def test_what_cannot_be_scoped_stays_out(database, querygate, run, tmp_path):
+    querygate("init", database.url)
+    for table in ("countries", "ticket_ids", "events_all"):
+        assert run(f"SELECT id FROM {table}")["code"] == "unknown_table"
+    assert "# public.countries:" in (tmp_path / "querygate.yaml").read_text()
+
+
+def test_secrets_and_later_columns_stay_out(make_database, querygate, run):
+    database = make_database(SCHEMA)
+    querygate("init", database.url)
+    database.execute("ALTER TABLE orgs ADD salary int")
+
+    def columns(table):
+        return [column["name"] for column in run(f"SELECT * FROM {table}")["columns"]]
+
+    assert columns("orgs") == ["id", "name"]
+    assert columns("users") == ["id", "org_id", "email", "password_changed_at", "token_count", "deleted_at"]
+    assert columns(ODD) == ["id", "OrgID", "null", "a, b", "é\nx", "Deleted At"]
+
+
+def test_the_tenant_column_can_be_named(make_database, querygate, tmp_path):
+    database = make_database("CREATE TABLE sales (id int, shop int); INSERT INTO sales VALUES (1, 7), (2, 8)")
+    assert "--tenant-column" in querygate("init", database.url).stdout
+    (tmp_path / "querygate.yaml").unlink()
+    assert querygate("init", database.url, "--tenant-column", "store").status == 2
+    assert querygate("init", database.url, "--tenant-column", "shop").status == 0
+    assert querygate("run", "--tenant", 7, "--format", "csv", "SELECT id FROM sales").stdout == "id\n1\n"
+
+
+def test_init_replaces_nothing_and_leaves_nothing_after_a_failure(database, querygate, tmp_path):
+    assert querygate("init", database.cluster.url("absent")).status == 3
+    assert not list(tmp_path.iterdir())
+    draft = tmp_path / "querygate.yaml"
+    draft.write_text("mine")
+    assert querygate("init", database.url).status == 2
+    assert draft.read_text() == "mine"
+
+
+def test_a_password_stays_out_of_the_draft_and_still_works(querygate, tmp_path):
+    with postgres.temporary_cluster() as cluster:
+        database = cluster.create_database(r"""
+            CREATE TABLE t (tenant_id int); CREATE ROLE app LOGIN PASSWORD 'hunter2:\'; GRANT SELECT ON t TO app
+        """)
+        (cluster.folder / "data/pg_hba.conf").write_text("local all all scram-sha-256\n")
+        cluster.restart()
+        assert querygate("init", database.url_as("app") + "&password=hunter2%3A%5C").status == 0
+        assert querygate("run", "--tenant", 1, "SELECT * FROM t").status == 0
+    assert "hunter2" not in (tmp_path / "querygate.yaml").read_text()
+    assert stat.S_IMODE((tmp_path / "querygate.pgpass").stat().st_mode) == 0o600
+
+
+def test_doctors_remedies_cure_what_it_finds(make_database, querygate, tmp_path):
+    database = make_database(SCHEMA)
+    querygate("init", database.url)
+    outcome = querygate("doctor", "--format", "json")
+    before = findings(outcome)
+    assert outcome.status == 0
+    assert {name: finding["status"] for name, finding in before.items()} == {
+        "database": "ok",
+        "policy": "ok",
+        "privileges": "warning",
+        "indexes": "warning",
+        "model": "warning",
+        "audit": "ok",
+    }
+    for statement in remedy_sql(before["privileges"]) + remedy_sql(before["indexes"]):
+        database.execute(statement)
+    config = tmp_path / "querygate.yaml"
+    config.write_text(config.read_text().replace("user=postgres", "user=querygate_reader"))
+    after = findings(querygate("doctor", "--format", "json"))
+    assert (after["privileges"]["status"], after["indexes"]["status"]) == ("ok", "ok")
+
+    database.execute("REVOKE SELECT ON tickets FROM querygate_reader")
+    assert "permission_denied" in querygate("run", "--tenant", "acme", "SELECT id FROM tickets").stderr
+    outcome = querygate("doctor", "--format", "json")
+    assert outcome.status == 2
+    database.execute("".join(remedy_sql(findings(outcome)["privileges"])))
+    assert querygate("doctor").status == 0
+
+
+def test_doctor_reports_every_failure_with_a_remedy(database, write_config, querygate, tmp_path):
+    (tmp_path / "file").write_text("not a model")
+    write_config(
+        database={"url": database.cluster.url("absent")}, model={"path": "file"}, audit={"path": "file/a.db"}
+    )
+    outcome = querygate("doctor", "--format", "json")
+    failed = {
+        name
+        for name, finding in findings(outcome).items()
+        if finding["status"] == "failed" and finding["remedy"]
+    }
+    assert (outcome.status, failed) == (3, {"database", "model", "audit"})
