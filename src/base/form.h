@@ -5,32 +5,32 @@
 
 #include "base/error.h"
 
-typedef struct qg_field {
+typedef struct qg_form_field {
     const char *name;
     bool is_required;
     size_t max_characters;   /* after trimming; 0 for no limit */
     const char *description; /* for a schema, or NULL */
-} qg_field;
+} qg_form_field;
 
 /* Zeroed, it has no fields. Every failure below is QG_INVALID. */
-typedef struct qg_fields {
+typedef struct qg_form {
     json_t *json;
     char *culprit; /* after a failure, the field at fault if there is one */
-} qg_fields;
+} qg_form;
 
 /* Takes any JSON value. The codes are "not_json" and "repeated_field". */
-qg_status qg_fields_parse(qg_fields *fields, const char *text, size_t length, qg_error *err);
+qg_status qg_form_parse(qg_form *form, const char *text, size_t length, qg_error *err);
 /* The same for a URL's query, which may be NULL. */
-qg_status qg_fields_parse_query(qg_fields *fields, const char *query, qg_error *err);
+qg_status qg_form_parse_query(qg_form *form, const char *query, qg_error *err);
 
 /* Trims the values and holds them to `allowed`, which ends with a field that has no name. */
-qg_status qg_fields_check(qg_fields *fields, const qg_field *allowed, qg_error *err);
+qg_status qg_form_check(qg_form *form, const qg_form_field *allowed, qg_error *err);
 /* Fails with `the field "name" complaint`. */
-qg_status qg_fields_fail(qg_fields *fields, const char *name, qg_error *err, const char *code,
+qg_status qg_form_fail(qg_form *form, const char *name, qg_error *err, const char *code,
                          const char *complaint);
 
 /* NULL if it is absent. */
-const char *qg_fields_get(const qg_fields *fields, const char *name);
+const char *qg_form_get(const qg_form *form, const char *name);
 
-void qg_fields_clear(qg_fields *fields);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(qg_fields, qg_fields_clear)
+void qg_form_clear(qg_form *form);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(qg_form, qg_form_clear)
