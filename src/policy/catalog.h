@@ -68,11 +68,11 @@ enum { QG_KNOWN_PARAMETERS = 2 };
 /* A function or operator that the policy lists, or that an unqualified name might reach. */
 typedef struct qg_routine {
     const char *schema;
-    const char *sql; /* a function's schema and name */
     bool is_on_path;
     bool is_listed;         /* its function stands in policy.functions */
     bool is_from_extension; /* and not volatile */
     bool is_aggregate;
+    bool is_volatile;
     size_t min_arguments;
     size_t max_arguments;
     qg_parameter parameters[QG_KNOWN_PARAMETERS];

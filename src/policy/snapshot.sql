@@ -105,11 +105,11 @@ SELECT json_build_object(
       'operator', r.catalog = 'pg_operator'::regclass,
       'name', r.name,
       'schema', (SELECT nspname FROM pg_namespace WHERE oid = r.schema),
-      'sql', r.schema::regnamespace::text || '.' || quote_ident(r.name),
       'on_path', r.schema = ANY (ARRAY(SELECT oid FROM path)),
       'listed', p.oid = ANY (ARRAY(SELECT unnest(oids) FROM listed)),
       'extension', p.provolatile <> 'v' AND (
         SELECT true FROM pg_depend WHERE (classid, objid, deptype) = (r.catalog, r.oid, 'e') LIMIT 1),
+      'volatile', p.provolatile = 'v',
       'aggregate', p.prokind = 'a',
       'min', p.pronargs - CASE WHEN p.oid = r.oid THEN p.pronargdefaults ELSE 0 END,
       'max', CASE p.provariadic WHEN 0 THEN p.pronargs ELSE 100 END,

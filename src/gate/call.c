@@ -1,0 +1,249 @@
+/* Function calls, with aggregates and windows. */
+#include "gate/binder.h"
+#include "gate/builtins.h"
+#include "gate/template.h"
+
+/* What a call's name stands for: a built-in function, one that the policy lists, or both. */
+typedef struct callee {
+    const char *name;
+    const char *schema;
+    const qg_builtin *builtin;
+    const qg_routine *listed;
+    qg_value arguments[QG_KNOWN_PARAMETERS];
+    size_t count;
+    bool has_constant_arguments;
+    bool is_surely_builtin;
+} callee;
+
+static const qg_routine *find_listed(const qg_binder *b, const callee *f)
+{
+    const qg_routine *found = NULL;
+    for (const qg_routine *each = qg_policy_functions(b->policy, f->name); each; each = each->next) {
+        bool is_named = f->schema ? g_str_equal(each->schema, f->schema) : each->is_on_path;
+        bool fits = f->count >= each->min_arguments && f->count <= each->max_arguments;
+        if (each->is_listed && is_named && fits)
+            return each;
+        if (each->is_listed && is_named && !found)
+            found = each;
+    }
+    return found;
+}
+
+static callee find_callee(qg_binder *b, const FuncCall *call)
+{
+    callee f = {.name = qg_last_name(call->funcname), .count = (size_t)list_length(call->args)};
+    f.schema = list_length(call->funcname) > 1 ? qg_first_name(call->funcname) : NULL;
+    if (!f.schema || g_str_equal(f.schema, "pg_catalog"))
+        f.builtin = qg_builtin_function(f.name);
+    f.listed = find_listed(b, &f);
+    if (list_length(call->funcname) > 2 || (!f.builtin && !f.listed && b->caller))
+        qg_refuse_function(b, call);
+    if (!b->caller)
+        g_hash_table_add(b->gate->policy_functions, g_strdup(f.name));
+    return f;
+}
+
+static bool is_aggregate(const callee *f)
+{
+    return f->builtin ? f->builtin->kind == QG_AGGREGATE : f->listed && f->listed->is_aggregate;
+}
+
+/* unnest(a, b) is rewritten to pg_catalog's by the server, but only if it is not qualified. */
+static bool is_many_unnest(const callee *f, bool is_in_from)
+{
+    return is_in_from && !f->schema && f->count > 1 && g_str_equal(f->name, "unnest");
+}
+
+/* The schema to print, or NULL. */
+static const char *choose_schema(qg_binder *b, callee *f, const FuncCall *call, bool is_in_from)
+{
+    if (!f->builtin || f->schema || is_many_unnest(f, is_in_from)) {
+        f->is_surely_builtin = f->builtin;
+        return f->listed && !f->builtin ? f->listed->schema : f->schema;
+    }
+    const qg_routine *others = qg_policy_functions(b->policy, f->name);
+    size_t count = f->count + (call->agg_within_group ? (size_t)list_length(call->agg_order) : 0);
+    qg_reach reach = qg_find_reach(b, others, f->arguments, count, false);
+    f->is_surely_builtin = !reach.listed;
+    if (!reach.forbidden)
+        return NULL;
+    if (!qg_may_qualify(b, reach))
+        qg_refuse_overload(b, call->location, f->name, reach.forbidden);
+    return "pg_catalog";
+}
+
+static void bind_arguments(qg_binder *b, callee *f, const FuncCall *call)
+{
+    qg_emit(b, call->agg_distinct ? "(DISTINCT " : "(");
+    qg_emit(b, call->agg_star ? "*" : "");
+    f->has_constant_arguments = true;
+    for (size_t i = 0; i < f->count; i++) {
+        qg_emit_comma(b, i > 0);
+        qg_emit(b, call->func_variadic && i == f->count - 1 ? "VARIADIC " : "");
+        qg_value value = qg_bind_expression(b, list_nth(call->args, (int)i));
+        f->has_constant_arguments &= qg_reads_no_row(value);
+        if (i < QG_KNOWN_PARAMETERS)
+            f->arguments[i] = value;
+    }
+    qg_emit(b, call->agg_within_group ? ") WITHIN GROUP (" : "");
+    qg_bind_sort(b, call->agg_order, NULL);
+    qg_emit(b, ")");
+    if (call->agg_filter) {
+        qg_emit(b, " FILTER (WHERE ");
+        b->risks += !qg_cannot_fail(qg_bind_expression(b, call->agg_filter));
+        qg_emit(b, ")");
+    }
+}
+
+static void bind_over(qg_binder *b, const WindowDef *window)
+{
+    qg_emit(b, " OVER ");
+    if (window->name)
+        qg_emit(b, qg_spell(b, window->name));
+    else
+        qg_bind_window(b, window);
+}
+
+/* The few aggregates and window functions that cannot fail give values as good as stored ones. */
+static qg_value summary_value(const callee *f)
+{
+    qg_value first = f->arguments[0];
+    if (f->count == 0 && g_strv_contains(QG_KEYS("count", "row_number", "rank", "dense_rank"), f->name))
+        return (qg_value){&qg_type_int8, QG_STORED, 0};
+    bool is_plain = f->count == 1 && first.risk == QG_STORED && qg_is_comparable(first.type);
+    if (g_str_equal(f->name, "count"))
+        return (qg_value){&qg_type_int8, is_plain || first.risk == QG_LITERAL ? QG_STORED : QG_RISKY, 0};
+    if (!is_plain)
+        return (qg_value){0};
+    if (g_str_equal(f->name, "min") || g_str_equal(f->name, "max"))
+        return first;
+    bool is_exact = first.type->family == QG_FAMILY_INTEGER || first.type->family == QG_FAMILY_NUMERIC;
+    if (is_exact && (g_str_equal(f->name, "sum") || g_str_equal(f->name, "avg")))
+        return (qg_value){&qg_exact_number, QG_STORED, 0};
+    return (qg_value){0};
+}
+
+static qg_type *row_of(qg_binder *b, const qg_column *fields, size_t count)
+{
+    qg_type *row = QG_NEW(&b->arena, qg_type, 1);
+    *row = (qg_type){.family = QG_FAMILY_ROW, .is_ungroupable = true, .fields = fields, .field_count = count};
+    return row;
+}
+
+static void add_result(qg_binder *b, qg_outputs *outputs, const char *name, qg_value value)
+{
+    value.risk = QG_STORED;
+    qg_add_output(b, outputs, qg_new_column(b, name, value), (qg_ref){0});
+}
+
+/* An array of rows unnests into its fields, so the binder must know whether it has one. */
+static void add_unnested(qg_binder *b, qg_outputs *outputs, qg_value array, int location)
+{
+    const qg_type *item = array.type ? array.type->element : NULL;
+    if (array.type && array.type->family == QG_FAMILY_TSVECTOR) {
+        for (const char *const *name = QG_KEYS("lexeme", "positions", "weights"); *name; name++)
+            add_result(b, outputs, *name,
+                       (qg_value){.type = g_str_equal(*name, "lexeme") ? &qg_type_text : NULL});
+    } else if (item && item->family == QG_FAMILY_ROW) {
+        for (size_t i = 0; i < item->field_count; i++)
+            add_result(b, outputs, item->fields[i].name, (qg_value){0});
+    } else {
+        if (!array.type && b->has_row_types)
+            qg_refuse(b, location, "unsupported", "Unnest a column directly, or cast the array to its type.",
+                      "cannot tell whether this array holds rows");
+        add_result(b, outputs, "unnest", (qg_value){.type = item, .collation = array.collation});
+    }
+}
+
+static void add_builtin_results(qg_binder *b, const callee *f, qg_outputs *outputs, int location)
+{
+    if (g_str_equal(f->name, "unnest")) {
+        for (size_t i = 0; i < f->count; i++)
+            add_unnested(b, outputs, i < QG_KNOWN_PARAMETERS ? f->arguments[i] : (qg_value){0}, location);
+    } else if (f->builtin->outputs) {
+        for (const char *const *name = f->builtin->outputs; *name; name++)
+            add_result(b, outputs, *name, (qg_value){0});
+    } else {
+        bool counts = g_str_equal(f->name, "generate_series") && f->arguments[0].type == &qg_type_int4 &&
+                      f->arguments[1].type == &qg_type_int4 && f->count == 2;
+        add_result(b, outputs, f->name, (qg_value){.type = counts ? &qg_type_int4 : NULL});
+    }
+}
+
+static void add_results(qg_binder *b, const callee *f, qg_outputs *outputs, int location)
+{
+    if (f->builtin && f->is_surely_builtin) {
+        add_builtin_results(b, f, outputs, location);
+        return;
+    }
+    size_t count = f->listed ? f->listed->output_count : 0;
+    for (size_t i = 0; i < count; i++)
+        add_result(b, outputs, f->listed->outputs[i].name, (qg_value){0});
+    if (count == 0)
+        add_result(b, outputs, f->name, (qg_value){0});
+    b->fences_every_table = true; /* the planner may inline its body, conditions and all */
+}
+
+static qg_value scalar_value(qg_binder *b, const callee *f, int location)
+{
+    qg_value first = f->arguments[0];
+    if (f->builtin->kind == QG_SET) {
+        qg_outputs fields = {0};
+        if (f->builtin->outputs)
+            add_builtin_results(b, f, &fields, location);
+        return (qg_value){.type = fields.count > 1 ? row_of(b, fields.columns, fields.count) : NULL};
+    }
+    const qg_type *type = f->builtin->kind == QG_TSVECTOR ? qg_builtin_type("tsvector") : NULL;
+    if (f->builtin->kind != QG_VOLATILE && f->has_constant_arguments)
+        return (qg_value){.type = type, .risk = QG_CONSTANT};
+    bool is_plain_text = first.type && first.type->family == QG_FAMILY_TEXT && !first.collation;
+    if (is_plain_text && first.risk == QG_STORED &&
+        (g_str_equal(f->name, "lower") || g_str_equal(f->name, "upper")))
+        return (qg_value){&qg_type_text, QG_STORED, 0};
+    return (qg_value){.type = type};
+}
+
+static qg_value call_value(qg_binder *b, const callee *f, const FuncCall *call)
+{
+    if (!f->builtin || !f->is_surely_builtin) {
+        b->has_user_types = b->has_row_types = true;
+        b->volatile_calls += f->listed && f->listed->is_volatile;
+        b->risks += is_aggregate(f);
+        return (qg_value){0};
+    }
+    b->volatile_calls += f->builtin->kind == QG_VOLATILE;
+    if (f->builtin->kind != QG_AGGREGATE)
+        return scalar_value(b, f, call->location);
+    qg_value value = summary_value(f);
+    b->risks += value.risk == QG_RISKY;
+    return value;
+}
+
+qg_value qg_bind_call(qg_binder *b, const FuncCall *call, qg_outputs *outputs)
+{
+    callee f = find_callee(b, call);
+    if (b->failed)
+        return (qg_value){0};
+    const char **schema_gap =
+        f.schema || f.listed || qg_policy_functions(b->policy, f.name) ? qg_draft_gap(&b->draft) : NULL;
+    qg_emit(b, qg_spell(b, f.name));
+
+    qg_clause clause = b->level->clause;
+    if (is_aggregate(&f) && !call->over && clause == QG_IN_RESULT) {
+        b->level->clause = QG_IN_AGGREGATE;
+        b->level->has_aggregate = true;
+    }
+    bind_arguments(b, &f, call);
+    b->level->clause = clause;
+    if (call->over)
+        bind_over(b, call->over);
+
+    const char *schema = choose_schema(b, &f, call, outputs != NULL);
+    if (schema && schema_gap)
+        *schema_gap = g_str_equal(schema, "pg_catalog")
+                          ? "pg_catalog."
+                          : qg_arena_printf(&b->arena, "%s.", qg_spell(b, schema));
+    if (outputs)
+        add_results(b, &f, outputs, call->location);
+    return call_value(b, &f, call);
+}

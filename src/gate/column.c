@@ -1,0 +1,95 @@
+/* Reading a column: what it entails, what it is worth, and how it is written. */
+#include "gate/binder.h"
+
+static void touch_table_column(qg_binder *b, qg_range *range, size_t index)
+{
+    const qg_column *column = &range->columns[index];
+    range->is_used[index] = true;
+    range->is_wrapped |= column->mask != NULL;
+    b->risks += column->is_computed;
+}
+
+static void touch_whole_row(qg_binder *b, qg_range *range)
+{
+    /* A bare table's row would hold its hidden columns, and any added since the snapshot. */
+    range->is_wrapped |= range->table != NULL;
+    for (size_t i = 0; i < range->column_count && qg_spend(b, 1); i++)
+        qg_touch(b, (qg_ref){range, i});
+}
+
+void qg_touch(qg_binder *b, qg_ref ref)
+{
+    qg_range *range = ref.range;
+    if (qg_is_whole_row(ref)) {
+        touch_whole_row(b, range);
+    } else if (range->origins) {
+        for (size_t side = 0; side < 2 && range->origins[ref.index][side].range && qg_spend(b, 1); side++)
+            qg_touch(b, range->origins[ref.index][side]);
+    } else if (range->table) {
+        touch_table_column(b, range, ref.index);
+    }
+    b->touches = qg_grow(b, b->touches, b->touch_count, &b->touch_capacity, sizeof(qg_range *));
+    b->touches[b->touch_count++] = range;
+}
+
+int qg_outermost_touch(qg_binder *b, size_t first_touch)
+{
+    int depth = INT_MAX;
+    for (size_t i = first_touch; i < b->touch_count; i++)
+        depth = MIN(depth, b->touches[i]->level->depth);
+    b->work += b->touch_count - first_touch;
+    return depth;
+}
+
+static qg_value row_value(qg_binder *b, const qg_range *range)
+{
+    qg_type *type = QG_NEW(&b->arena, qg_type, 1);
+    *type = (qg_type){.family = QG_FAMILY_ROW,
+                      .is_ungroupable = true,
+                      .fields = range->columns,
+                      .field_count = range->column_count};
+    b->has_user_types = true;
+    return (qg_value){.type = type};
+}
+
+void qg_note_type(qg_binder *b, const qg_type *type)
+{
+    if (!type || type->oid < QG_FIRST_USER_OID)
+        return;
+    b->has_user_types = true;
+    b->has_row_types |= (type->element ? type->element : type)->family == QG_FAMILY_ROW;
+}
+
+qg_value qg_column_value(qg_binder *b, qg_ref ref)
+{
+    if (qg_is_whole_row(ref))
+        return row_value(b, ref.range);
+    const qg_column *column = &ref.range->columns[ref.index];
+    qg_risk risk = ref.range->level == b->level ? QG_STORED : QG_GIVEN;
+    qg_note_type(b, column->type);
+    return (qg_value){column->type, column->is_computed ? QG_RISKY : risk, column->collation};
+}
+
+void qg_write_ref(qg_buf *out, qg_ref ref)
+{
+    qg_buf_puts(out, ref.range->alias);
+    if (qg_is_whole_row(ref)) {
+        /* A hidden column could capture the bare name, and without the cast the star would expand. */
+        qg_buf_puts(out, ".*::pg_catalog.record");
+    } else {
+        qg_buf_putc(out, '.');
+        qg_buf_puts(out, ref.range->columns[ref.index].sql);
+    }
+}
+
+qg_value qg_use(qg_binder *b, qg_ref ref)
+{
+    if (ref.range->is_scalar)
+        ref.index = 0;
+    qg_touch(b, ref);
+    if (ref.range->level->grouping && ref.range->level->clause == QG_IN_RESULT)
+        qg_emit_grouped(b, ref);
+    else
+        qg_write_ref(&b->draft.text, ref);
+    return qg_column_value(b, ref);
+}

@@ -1,0 +1,267 @@
+/*
+ * WHERE, ON and HAVING. The planner may evaluate a condition before a table's predicate, or on the values in
+ * its statistics. So a conjunct that could fail is kept from hidden rows:
+ *
+ *   bare table      CASE WHEN <the row is visible> THEN <conjunct> END
+ *   anything else   a fence around it, and the same CASE to keep the statistics out of it
+ *
+ * docs/security.md has the reasoning.
+ */
+#include "gate/binder.h"
+
+/* A conjunct, or one operand of it. */
+typedef struct term {
+    qg_passage text;
+    qg_range **open_ranges; /* whose hidden rows it could meet */
+    size_t open_count;
+    bool is_guarded;
+} term;
+
+typedef struct qg_conjunct {
+    term left;
+    const char *comparison; /* NULL if `left` is all of it */
+    term right;
+    bool is_guarded_by_operand;
+    bool is_or;
+    qg_range *owner; /* the one range that it reads, if it may move inside that one's fence */
+    struct qg_conjunct *next;
+    struct qg_conjunct *next_own;
+} qg_conjunct;
+
+/* Past WHERE, a level has only visible rows left. */
+static bool could_hold_hidden_rows(const qg_range *range)
+{
+    return range->is_open && range->level->clause <= QG_IN_WHERE;
+}
+
+static void find_open_ranges(qg_binder *b, term *t, size_t first_touch, size_t end)
+{
+    t->open_ranges = QG_NEW(&b->arena, qg_range *, end - first_touch);
+    size_t visit = ++b->visits;
+    for (size_t i = first_touch; i < end; i++) {
+        qg_range *range = b->touches[i];
+        if (range->visit != visit && could_hold_hidden_rows(range)) {
+            range->is_at_risk = true;
+            t->open_ranges[t->open_count++] = range;
+        }
+        range->visit = visit;
+    }
+    t->is_guarded = t->open_count > 0;
+    qg_spend(b, end - first_touch);
+}
+
+static void offer_to_owner(qg_binder *b, qg_conjunct *conjunct, size_t first_touch)
+{
+    qg_range *owner = first_touch < b->touch_count ? b->touches[first_touch] : NULL;
+    for (size_t i = first_touch; i < b->touch_count; i++)
+        if (b->touches[i] != owner)
+            return;
+    if (!owner || owner->level != b->level || owner->is_nullable)
+        return;
+    conjunct->owner = owner;
+    conjunct->next_own = owner->own_conjuncts;
+    owner->own_conjuncts = conjunct;
+}
+
+static bool is_comparison(const Node *node)
+{
+    const A_Expr *expression = (const A_Expr *)node;
+    return IsA(node, A_Expr) && expression->kind == AEXPR_OP && expression->lexpr &&
+           qg_is_comparison(qg_last_name(expression->name)) && !IsA(expression->lexpr, RowExpr) &&
+           !IsA(expression->rexpr, RowExpr);
+}
+
+static qg_value bind_term(qg_binder *b, term *t, const Node *node, bool is_operand)
+{
+    qg_passage before = qg_draft_begin(&b->draft);
+    qg_value value = is_operand ? qg_bind_operand(b, node) : qg_bind_expression(b, node);
+    t->text = qg_draft_end(&b->draft, before);
+    return value;
+}
+
+/*
+ * Guarding each operand keeps a join hashable. The operands of a hidden row are then NULL, and since each
+ * holds its table's predicate, the comparison costs the planner more than the predicate and runs after it.
+ */
+static bool bind_comparison(qg_binder *b, qg_conjunct *conjunct, const A_Expr *comparison)
+{
+    size_t start = b->touch_count;
+    qg_value operands[2];
+    operands[0] = bind_term(b, &conjunct->left, comparison->lexpr, true);
+    size_t middle = b->touch_count;
+    operands[1] = bind_term(b, &conjunct->right, comparison->rexpr, true);
+    bool is_builtin = false;
+    conjunct->comparison =
+        qg_choose_operator(b, comparison->name, comparison->location, operands, 2, &is_builtin);
+    if (is_builtin && qg_compares_harmlessly(operands[0], operands[1]))
+        return true;
+
+    conjunct->is_guarded_by_operand = is_builtin && (middle > start || qg_reads_no_row(operands[0])) &&
+                                      (b->touch_count > middle || qg_reads_no_row(operands[1]));
+    find_open_ranges(b, &conjunct->left, start, conjunct->is_guarded_by_operand ? middle : b->touch_count);
+    if (conjunct->is_guarded_by_operand)
+        find_open_ranges(b, &conjunct->right, middle, b->touch_count);
+    return false;
+}
+
+/* A subquery that becomes a join meets only rows that passed their scans, and has guards of its own inside.
+ */
+static bool becomes_join(const qg_binder *b, const Node *node)
+{
+    const BoolExpr *negation = (const BoolExpr *)node;
+    bool is_negated = IsA(node, BoolExpr) && negation->boolop == NOT_EXPR;
+    const Node *link = is_negated ? linitial(negation->args) : node;
+    const qg_subquery *subquery = b->last_subquery;
+    return b->level->clause == QG_IN_WHERE && subquery && (const Node *)subquery->link == link &&
+           subquery->becomes_join && (!is_negated || subquery->link->subLinkType == EXISTS_SUBLINK);
+}
+
+static bool bind_whole(qg_binder *b, qg_conjunct *conjunct, const Node *node)
+{
+    size_t start = b->touch_count;
+    const qg_subquery *earlier = b->last_subquery;
+    conjunct->is_or = IsA(node, BoolExpr) && ((const BoolExpr *)node)->boolop == OR_EXPR;
+    if (qg_cannot_fail(bind_term(b, &conjunct->left, node, false)))
+        return true;
+    if (!becomes_join(b, node))
+        find_open_ranges(b, &conjunct->left, start, b->touch_count);
+    for (const qg_subquery *each = b->last_subquery; each != earlier && qg_spend(b, 1); each = each->previous)
+        conjunct->left.is_guarded |= each->must_not_join;
+    return false;
+}
+
+static void bind_conjunct(qg_binder *b, const Node *node, qg_conditions *conditions, bool may_move)
+{
+    size_t first_touch = b->touch_count;
+    size_t volatile_calls = b->volatile_calls;
+    const qg_subquery *last_subquery = b->last_subquery;
+    qg_conjunct *conjunct = QG_NEW(&b->arena, qg_conjunct, 1);
+    bool is_harmless = is_comparison(node) ? bind_comparison(b, conjunct, (const A_Expr *)node)
+                                           : bind_whole(b, conjunct, node);
+    b->risks += !is_harmless;
+    /* The planner runs a volatile condition for each row of whichever table it ends up beside. */
+    b->fences_every_table |= b->volatile_calls > volatile_calls;
+    if (is_harmless && may_move && b->last_subquery == last_subquery)
+        offer_to_owner(b, conjunct, first_touch);
+    *(conditions->last ? &conditions->last->next : &conditions->first) = conjunct;
+    conditions->last = conjunct;
+}
+
+void qg_bind_conditions(qg_binder *b, const Node *node, qg_conditions *conditions, bool may_move)
+{
+    if (!node || !qg_enter(b))
+        return;
+    const BoolExpr *all = (const BoolExpr *)node;
+    if (IsA(node, BoolExpr) && all->boolop == AND_EXPR)
+        for (int i = 0; i < list_length(all->args); i++)
+            qg_bind_conditions(b, list_nth(all->args, i), conditions, may_move);
+    else
+        bind_conjunct(b, node, conditions, may_move);
+    qg_leave(b);
+}
+
+/* The planner moves a HAVING without an aggregate into WHERE, so a risky one is given an aggregate. */
+void qg_bind_having(qg_binder *b, const Node *node, bool is_open)
+{
+    if (!node)
+        return;
+    qg_emit(b, " HAVING ");
+    const char **opening = qg_draft_gap(&b->draft);
+    bool is_harmless = qg_cannot_fail(qg_bind_expression(b, node));
+    b->risks += !is_harmless;
+    if (is_open && !is_harmless) {
+        *opening = "CASE WHEN pg_catalog.count(*) IS NOT NULL THEN ";
+        qg_emit(b, " END");
+    }
+}
+
+void qg_fence(qg_binder *b, qg_ref ref)
+{
+    ref.range->is_fenced |= ref.range->is_open;
+    for (size_t side = 0; ref.range->origins && side < 2; side++)
+        if (ref.range->origins[ref.index][side].range && qg_spend(b, 1))
+            qg_fence(b, ref.range->origins[ref.index][side]);
+}
+
+static void render_visibility(qg_binder *b, qg_buf *out, const qg_range *range)
+{
+    qg_buf_puts(out, range->is_nullable ? "(" : "");
+    qg_render_predicate(b, out, range->table, range->alias);
+    if (range->is_nullable) { /* the row of NULLs that an outer join supplies hides nothing */
+        qg_buf_puts(out, " OR ");
+        qg_buf_puts(out, range->alias);
+        qg_buf_puts(out, ".tableoid IS NULL)");
+    }
+}
+
+static void open_guard(qg_binder *b, qg_buf *out, const term *t)
+{
+    if (!t->is_guarded)
+        return;
+    const char *separator = "CASE WHEN ";
+    for (size_t i = 0; i < t->open_count; i++) {
+        if (qg_is_bare_table(b, t->open_ranges[i])) {
+            qg_buf_puts(out, separator);
+            render_visibility(b, out, t->open_ranges[i]);
+            separator = " AND ";
+        }
+    }
+    /* With fences alone, any condition will do that the planner cannot fold away. */
+    qg_buf_puts(out, *separator == 'C' ? "CASE WHEN pg_catalog.now() IS NOT NULL THEN " : " THEN ");
+}
+
+static void close_guard(qg_buf *out, const term *t)
+{
+    qg_buf_puts(out, t->is_guarded ? " END" : "");
+}
+
+static void render_conjunct(qg_binder *b, qg_buf *out, const qg_conjunct *conjunct)
+{
+    bool needs_parentheses = conjunct->is_or && !conjunct->left.is_guarded;
+    qg_buf_puts(out, needs_parentheses ? "(" : "");
+    open_guard(b, out, &conjunct->left);
+    qg_render(b, out, conjunct->left.text);
+    if (conjunct->is_guarded_by_operand)
+        close_guard(out, &conjunct->left);
+    if (conjunct->comparison) {
+        qg_buf_putc(out, ' ');
+        qg_buf_puts(out, conjunct->comparison);
+        qg_buf_putc(out, ' ');
+        open_guard(b, out, &conjunct->right);
+        qg_render(b, out, conjunct->right.text);
+    }
+    close_guard(out, conjunct->is_guarded_by_operand ? &conjunct->right : &conjunct->left);
+    qg_buf_puts(out, needs_parentheses ? ")" : "");
+}
+
+void qg_render_conditions(qg_binder *b, qg_buf *out, const void *data)
+{
+    const qg_conditions *conditions = data;
+    const char *separator = conditions->keyword;
+    for (const qg_range *range = conditions->tables; range; range = range->next_table) {
+        if (qg_is_bare_table(b, range)) {
+            qg_buf_puts(out, separator);
+            qg_render_predicate(b, out, range->table, range->alias);
+            separator = " AND ";
+        }
+    }
+    for (const qg_conjunct *conjunct = conditions->first; conjunct; conjunct = conjunct->next) {
+        if (!conjunct->owner || !qg_is_fenced(b, conjunct->owner)) {
+            qg_buf_puts(out, separator);
+            render_conjunct(b, out, conjunct);
+            separator = " AND ";
+        }
+    }
+    if (separator == conditions->keyword && conditions->first) { /* all moved, and ON cannot be empty */
+        qg_buf_puts(out, separator);
+        qg_buf_puts(out, "true");
+    }
+}
+
+void qg_render_own_conjuncts(qg_binder *b, qg_buf *out, const qg_range *range)
+{
+    for (const qg_conjunct *conjunct = range->own_conjuncts; conjunct; conjunct = conjunct->next_own) {
+        qg_buf_puts(out, conjunct == range->own_conjuncts ? " WHERE " : " AND ");
+        render_conjunct(b, out, conjunct);
+    }
+}

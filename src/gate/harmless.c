@@ -1,0 +1,158 @@
+/*
+ * The operators that no row's value can make fail, and which the planner may therefore run wherever it likes.
+ * The list goes a little beyond PostgreSQL's leakproof marks. Whatever is not here is risky.
+ */
+#include "gate/binder.h"
+
+enum { C_COLLATION = 950, LONGEST_PATTERN = 1000 };
+
+const qg_type qg_exact_number = {.family = QG_FAMILY_NUMERIC};
+
+bool qg_is_comparison(const char *name)
+{
+    if (!name[1])
+        return name[0] == '=' || name[0] == '<' || name[0] == '>';
+    return !name[2] &&
+           ((name[1] == '=' && (name[0] == '<' || name[0] == '>')) || (name[0] == '<' && name[1] == '>'));
+}
+
+bool qg_is_comparable(const qg_type *type)
+{
+    return type && type->family != QG_FAMILY_OTHER && type->family < QG_FAMILY_TSVECTOR;
+}
+
+bool qg_reads_no_row(qg_value value)
+{
+    return value.risk == QG_LITERAL || value.risk == QG_CONSTANT;
+}
+
+bool qg_cannot_fail(qg_value value)
+{
+    return value.risk != QG_RISKY && value.risk != QG_CONSTANT;
+}
+
+static bool is_family(qg_value value, qg_family family)
+{
+    return value.type && value.type->family == family;
+}
+
+static bool is_row_value(qg_value value)
+{
+    return value.risk == QG_STORED || value.risk == QG_GIVEN;
+}
+
+/* To estimate `column op constant`, the planner evaluates the constant, so it fails there or never. */
+static bool is_settled_for(qg_value column, qg_value other)
+{
+    return is_row_value(column) &&
+           (other.risk == QG_LITERAL || (other.risk == QG_CONSTANT && column.risk == QG_STORED));
+}
+
+static bool is_exact_number(qg_value value)
+{
+    return is_family(value, QG_FAMILY_INTEGER) || is_family(value, QG_FAMILY_NUMERIC);
+}
+
+/* Of the implicit casts that a comparison can put on a column, only numeric to float can fail. */
+static bool compares_with_constant(qg_value column, qg_value constant)
+{
+    if (!is_settled_for(column, constant) || !qg_is_comparable(column.type))
+        return false;
+    return !is_family(column, QG_FAMILY_NUMERIC) || constant.risk == QG_LITERAL || is_exact_number(constant);
+}
+
+static bool columns_compare(qg_value left, qg_value right)
+{
+    if (!is_row_value(left) || !is_row_value(right) || !qg_is_comparable(left.type) ||
+        !qg_is_comparable(right.type))
+        return false;
+    if (left.collation && right.collation && left.collation != right.collation)
+        return false;
+    if (left.type->family == QG_FAMILY_ALONE)
+        return left.type->oid == right.type->oid;
+    return left.type->family == right.type->family || (is_exact_number(left) && is_exact_number(right));
+}
+
+bool qg_compares_harmlessly(qg_value left, qg_value right)
+{
+    return compares_with_constant(left, right) || compares_with_constant(right, left) ||
+           columns_compare(left, right) || (left.risk == QG_LITERAL && right.risk == QG_LITERAL);
+}
+
+/* LIKE fails only on a pattern that ends in an escape, or under a collation that is not deterministic. */
+static bool is_harmless_like(qg_value text, const Node *pattern_node)
+{
+    const char *pattern = qg_string_literal(pattern_node);
+    return is_row_value(text) && is_family(text, QG_FAMILY_TEXT) &&
+           (text.collation == 0 || text.collation == C_COLLATION) && pattern &&
+           strlen(pattern) <= LONGEST_PATTERN && !g_str_has_suffix(pattern, "\\");
+}
+
+static bool is_plain_array(qg_value value)
+{
+    return is_family(value, QG_FAMILY_ARRAY) && qg_is_comparable(value.type->element);
+}
+
+static bool is_one_of(const char *name, const char *const *names)
+{
+    return g_strv_contains(names, name);
+}
+
+/* A jsonb constant must be a short literal, since containment recurses as deep as both sides go. */
+static bool is_harmless_match(const char *name, qg_value column, qg_value other, const Node *other_node)
+{
+    if (!is_settled_for(column, other))
+        return false;
+    const char *literal =
+        qg_string_literal(IsA(other_node, TypeCast) ? ((const TypeCast *)other_node)->arg : other_node);
+    if (is_family(column, QG_FAMILY_JSONB))
+        return is_one_of(name, QG_KEYS("?", "?|", "?&")) ||
+               (g_str_equal(name, "@>") && literal && strlen(literal) <= LONGEST_PATTERN);
+    if (is_plain_array(column) && !is_exact_number((qg_value){.type = column.type->element}))
+        return is_one_of(name, QG_KEYS("@>", "<@", "&&")); /* intarray's own fail on a NULL item */
+    return is_family(column, QG_FAMILY_TSVECTOR) && g_str_equal(name, "@@");
+}
+
+static qg_value extract_json(const char *name, qg_value json, const Node *key)
+{
+    bool has_key = qg_string_literal(key) || qg_natural_literal(key) >= 0;
+    if (!is_row_value(json) || !is_family(json, QG_FAMILY_JSONB) || !has_key)
+        return (qg_value){0};
+    if (g_str_equal(name, "->"))
+        return json;
+    return g_str_equal(name, "->>") ? (qg_value){&qg_type_text, json.risk, 0} : (qg_value){0};
+}
+
+static qg_value constant_arithmetic(const char *name, qg_value left, qg_value right)
+{
+    bool is_exact = is_exact_number(left) && is_exact_number(right) && !name[1] && strchr("+-*/%", *name);
+    return (qg_value){is_exact ? &qg_exact_number : NULL, QG_CONSTANT, 0};
+}
+
+qg_value qg_test_value(bool is_harmless)
+{
+    return (qg_value){&qg_type_bool, is_harmless ? QG_TEST : QG_RISKY, 0};
+}
+
+qg_value qg_builtin_operator_value(const char *name, qg_value left, qg_value right, const Node *right_node)
+{
+    if (qg_is_comparison(name))
+        return qg_test_value(qg_compares_harmlessly(left, right));
+    if (qg_reads_no_row(left) && qg_reads_no_row(right))
+        return constant_arithmetic(name, left, right);
+    if (is_one_of(name, QG_KEYS("~~", "~~*", "!~~", "!~~*")))
+        return qg_test_value(is_harmless_like(left, right_node));
+    if (is_harmless_match(name, left, right, right_node))
+        return qg_test_value(true);
+    return extract_json(name, left, right_node);
+}
+
+bool qg_any_is_harmless(const char *name, qg_value left, qg_value array)
+{
+    if (!qg_is_comparison(name))
+        return false;
+    if (qg_reads_no_row(array))
+        return compares_with_constant(left, (qg_value){.risk = array.risk});
+    return is_plain_array(array) && left.risk == QG_LITERAL &&
+           compares_with_constant((qg_value){array.type->element, array.risk, array.collation}, left);
+}
