@@ -130,5 +130,5 @@ void qg_form_clear(qg_form *form)
 {
     json_decref(form->json);
     g_free(form->culprit);
-    *fields = (qg_form){0};
+    *form = (qg_form){0};
 }
