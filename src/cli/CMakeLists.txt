@@ -1,7 +1,7 @@
 if(NOT (TARGET qg_engine))
   return()
 endif()
-qg_part(cli USES ask eval setup auth engine)
+qg_part(cli USES ask search eval setup auth engine)
 
 add_executable(querygate $<TARGET_OBJECTS:qg_cli>)
 target_link_libraries(querygate qg_cli)

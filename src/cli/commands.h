@@ -12,6 +12,9 @@
     X(run) \
     X(eval) \
     /* search */ \
+    X(rewrite) \
+    X(search) \
+    X(eval_retrieval) \
     /* services */ \
     /* the audit and credentials */ \
     X(audit_list) \

@@ -1,4 +1,4 @@
 if(NOT (TARGET qg_engine))
   return()
 endif()
-qg_part(eval USES ask)
+qg_part(eval USES ask search)
