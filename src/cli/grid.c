@@ -17,10 +17,8 @@ static void print_line(qg_buf *line)
     qg_buf_reset(line);
 }
 
-static bool could_be_formula(const char *text, bool is_number)
+static bool could_be_formula(const char *text)
 {
-    if (is_number && g_ascii_isdigit(text[*text == '-']))
-        return false;
     const char *first = text + strspn(text, " \n");
     return *first && strchr("=+-@\t\r", *first);
 }
@@ -29,12 +27,16 @@ void qg_buf_csv(qg_buf *out, const char *text, bool is_number)
 {
     if (!text)
         return;
+    if (is_number && g_ascii_isdigit(text[*text == '-'])) {
+        qg_buf_puts(out, text);
+        return;
+    }
     /* Quotes tell empty text from null, and hold a value together where a semicolon or tab is the separator.
      */
     bool is_quoted = !*text || strpbrk(text, ",\"\n\r\t;");
     if (is_quoted)
         qg_buf_putc(out, '"');
-    if (could_be_formula(text, is_number))
+    if (could_be_formula(text))
         qg_buf_putc(out, '\'');
     while (*text) {
         size_t length = strcspn(text, "\"\r");

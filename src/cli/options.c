@@ -103,7 +103,7 @@ static qg_status read_format(qg_options *options, qg_error *err)
     cli->has_format = name != NULL;
     if (!name)
         return QG_OK;
-    if (!g_strv_contains(QG_KEYS("table", "json", "csv"), name))
+    if (!g_strv_contains(QG_KEYS("table", "json", "jsonl", "csv"), name))
         return qg_fail(err, QG_INVALID, "usage", "--format must be table, json or csv, not \"%s\"", name);
     cli->format = *name == 'j' ? QG_FORMAT_JSON : *name == 'c' ? QG_FORMAT_CSV : QG_FORMAT_TABLE;
     if (cli->batch && cli->format != QG_FORMAT_JSON)

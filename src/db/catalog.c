@@ -1,6 +1,7 @@
 #include "db/catalog.h"
 
 #include "base/config_path.h"
+#include "db/types.h"
 #include "policy/snapshot.h"
 
 qg_status qg_gate_load(qg_gate **out, qg_pool *pool, const qg_config *config, qg_error *err)
@@ -10,6 +11,7 @@ qg_status qg_gate_load(qg_gate **out, qg_pool *pool, const qg_config *config, qg
     g_autoptr(qg_result) snapshot = NULL;
     QG_TRY(qg_pool_read_catalog(&snapshot, pool, &(qg_statement){qg_snapshot_query, QG_KEYS(parameter), 1},
                                 err));
+    qg_types_forget(pool);
     return qg_gate_new(out, config, qg_result_value(snapshot, 0, 0), err);
 }
 

@@ -1,9 +1,11 @@
 #include "db/connection.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 /* A notice may quote rows, and libpq would print it on standard error. */
 static void ignore_notice(void *data G_GNUC_UNUSED, const PGresult *notice G_GNUC_UNUSED)
@@ -33,18 +35,26 @@ qg_status qg_connection_open(qg_connection **out, const char *url, qg_error *err
     PQsetNoticeReceiver(pg, ignore_notice, NULL);
     *out = g_new0(qg_connection, 1);
     (*out)->pg = pg;
+    (*out)->owner = getpid();
     return QG_OK;
 }
 
 void qg_connection_close(qg_connection *connection)
 {
+    if (connection->owner != getpid()) {
+        /* libpq's goodbye would end the parent's session, so it goes nowhere. */
+        int nowhere = open("/dev/null", O_RDWR | O_CLOEXEC);
+        dup3(nowhere, PQsocket(connection->pg), O_CLOEXEC);
+        close(nowhere);
+    }
     PQfinish(connection->pg);
     g_free(connection);
 }
 
-bool qg_connection_is_quiet(const qg_connection *connection)
+bool qg_connection_is_reusable(const qg_connection *connection)
 {
-    return poll(&(struct pollfd){.fd = PQsocket(connection->pg), .events = POLLIN}, 1, 0) == 0;
+    return connection->owner == getpid() &&
+           poll(&(struct pollfd){.fd = PQsocket(connection->pg), .events = POLLIN}, 1, 0) == 0;
 }
 
 static void *send_cancel(void *request)

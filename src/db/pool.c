@@ -105,7 +105,7 @@ qg_status qg_pool_acquire(qg_connection **out, qg_pool *pool, const char *tenant
                            "no database connection came free (database.max_connections is %d)",
                            pool->settings.max_connections);
     }
-    if (*out && qg_connection_is_quiet(*out))
+    if (*out && qg_connection_is_reusable(*out))
         return QG_OK;
     g_clear_pointer(out, qg_connection_close);
     qg_status status = qg_connection_open(out, pool->settings.url, err);

@@ -65,23 +65,21 @@ static qg_status locate(const qg_yaml *node, qg_error *err)
     return qg_hint(err, "%s", cause.hint);
 }
 
-static qg_status read_url(qg_db_settings *out, const qg_yaml *section, qg_error *err)
+qg_status qg_db_read_url(const char **out, const qg_yaml *section, qg_error *err)
 {
-    const char *url = NULL, *variable = NULL;
-    QG_TRY(qg_yaml_string(&url, section, "url", err));
+    *out = NULL;
+    const char *variable = NULL;
+    QG_TRY(qg_yaml_string(out, section, "url", err));
     QG_TRY(qg_yaml_string(&variable, section, "url_env", err));
     const qg_yaml *node = qg_yaml_get(section, variable ? "url_env" : "url");
-    if (url && variable)
-        return qg_yaml_fail(node, err, "give database.url or database.url_env, not both");
+    if (*out && variable)
+        return qg_yaml_fail(node, err, "give url or url_env, not both");
     if (variable) {
-        url = g_getenv(variable);
-        if (!url || !*url)
+        *out = g_getenv(variable);
+        if (!*out || !**out)
             return qg_yaml_fail(node, err, "the environment variable %s is not set", variable);
     }
-    if (url && check_url(url, err) != QG_OK)
-        return locate(node, err);
-    out->url = g_strdup(url);
-    return QG_OK;
+    return *out && check_url(*out, err) != QG_OK ? locate(node, err) : QG_OK;
 }
 
 static qg_status read_per_caller(qg_db_settings *out, const qg_yaml *map, qg_error *err)
@@ -114,7 +112,9 @@ qg_status qg_db_settings_read(qg_db_settings *out, const qg_config *config, qg_e
                         QG_KEYS("url", "url_env", "timeout_ms", "time_zone", "max_connections",
                                 "max_result_bytes", "settings"),
                         err));
-    QG_TRY(read_url(out, section, err));
+    const char *url = NULL;
+    QG_TRY(qg_db_read_url(&url, section, err));
+    out->url = g_strdup(url);
     if (!out->url && !g_getenv("PGDATABASE") && !g_getenv("PGHOST") && !g_getenv("PGSERVICE"))
         return qg_fail(err, QG_INVALID, "bad_config", "%s: database.url is missing", qg_config_path(config));
 

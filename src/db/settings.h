@@ -25,5 +25,9 @@ qg_status qg_db_settings_read(qg_db_settings *out, const qg_config *config, qg_e
 qg_status qg_db_settings_for_url(qg_db_settings *out, const char *url, qg_error *err);
 void qg_db_settings_clear(qg_db_settings *settings);
 
+/* Any section's `url`, or the variable that its `url_env` names: checked and borrowed. NULL if it has
+ * neither. */
+qg_status qg_db_read_url(const char **out, const qg_yaml *section, qg_error *err);
+
 /* Refuses an offset such as UTC+2, which PostgreSQL would quietly read as two hours west. */
 qg_status qg_time_zone_check(const char *time_zone, qg_error *err);

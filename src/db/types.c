@@ -95,3 +95,9 @@ qg_status qg_types_describe(qg_result *result, qg_pool *pool, qg_error *err)
     }
     return QG_OK;
 }
+
+void qg_types_forget(qg_pool *pool)
+{
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&pool->types_lock);
+    g_hash_table_remove_all(pool->types);
+}

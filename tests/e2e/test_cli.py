@@ -10,7 +10,8 @@ from support import command
 
 SCHEMA = """
 CREATE TABLE notes (id int PRIMARY KEY, tenant_id int, team text, body text);
-INSERT INTO notes VALUES (1, 1, 'sales', 'café'), (20, 1, 'a,b', '日本'), (300, 1, 'hr', NULL), (4, 2, 'sales', 'x');
+INSERT INTO notes VALUES (1, 1, 'sales', 'café'), (20, 1, 'a,b', '日本'),
+                         (300, 1, 'hr', NULL), (4, 2, 'sales', 'x');
 """
 POLICY = {"tables": {"public.notes": {"tenant_column": "tenant_id", "group_column": "team"}}}
 CALLER = ("--tenant", 1, "--groups", "sales, hr", "--group", "a,b")

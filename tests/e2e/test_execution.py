@@ -60,11 +60,12 @@ def converse(tmp_path, configure):
 def execute(configure, querygate):
     """Hands SQL straight to the executor, as it is or as `check` scoped it for a tenant."""
 
-    def execute(sql, scoped_for=None):
+    def execute(sql, *options, scoped_for=None):
         if scoped_for:
             sql = querygate("check", "--tenant", scoped_for, "--format", "json", sql).json["sql"]
-        words = [command.BUILD / "executor-driver", configure(), "1", sql]
-        return json.loads(subprocess.run(words, capture_output=True, check=False).stdout)
+        words = [command.BUILD / "executor-driver", configure(), "1", sql, *options]
+        output = subprocess.run(words, capture_output=True, check=False).stdout
+        return [json.loads(line) for line in output.splitlines()] if options else json.loads(output)
 
     return execute
 
@@ -179,7 +180,8 @@ def test_the_servers_own_defaults_do_not_change_an_answer(cluster, write_config,
 
 def test_a_connection_is_reused_and_nothing_carries_over(converse, configure):
     configure(timeout_ms=54321)
-    state = "SELECT backend(), setting('statement_timeout'), setting('transaction_read_only'), setting('row_security')"
+    state = "SELECT backend(), setting('statement_timeout'),"
+    state += " setting('transaction_read_only'), setting('row_security')"
     with converse() as talk:
         first = talk.say(sql=state)["rows"]
         assert first[0][1:] == ["54321ms", "on", "off"]
@@ -187,6 +189,11 @@ def test_a_connection_is_reused_and_nothing_carries_over(converse, configure):
             assert talk.say(sql="SELECT change('statement_timeout', '0')")["status"] == "answered"
             assert talk.say(sql="SELECT 1 / (id - 1) FROM items")["code"] == "query_failed"
             assert talk.say(sql=state)["rows"] == first
+
+
+def test_a_forked_process_neither_uses_nor_ends_its_parents_connection(execute):
+    before, child, after = (line["rows"] for line in execute("SELECT backend()", "--fork", scoped_for=1))
+    assert before == after != child
 
 
 def test_a_slow_query_is_stopped(run, configure):
@@ -314,7 +321,8 @@ def test_behind_pgbouncer_no_setting_reaches_another_client(cluster, database, c
 def own_database():
     """In a cluster that tests may stop, and that also speaks TLS on loopback."""
     with postgres.server_folder() as folder:
-        certify = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -keyout key -out crt"
+        certify = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes"
+        certify += " -subj /CN=test -keyout key -out crt"
         subprocess.run(
             certify.split(), cwd=folder, user=postgres.SERVER_USER, capture_output=True, check=True
         )

@@ -11,8 +11,10 @@ CREATE TABLE users (id int PRIMARY KEY, org_id text REFERENCES orgs, email text,
                     password_changed_at date, token_count int, deleted_at timestamptz);
 CREATE TABLE tickets (id int PRIMARY KEY, org_id text REFERENCES orgs, access_group text, account_id int);
 CREATE TABLE comments (id int PRIMARY KEY, author_id int NOT NULL REFERENCES users,
-                       ticket_id int NOT NULL REFERENCES tickets, reply_to int REFERENCES comments, is_deleted bool);
-CREATE TABLE attachments (id int, uploader_id int NOT NULL REFERENCES users, comment_id int NOT NULL REFERENCES comments);
+                       ticket_id int NOT NULL REFERENCES tickets, reply_to int REFERENCES comments,
+                       is_deleted bool);
+CREATE TABLE attachments (id int, uploader_id int NOT NULL REFERENCES users,
+                          comment_id int NOT NULL REFERENCES comments);
 CREATE TABLE ratings (id int, org_id text, ticket_id int NOT NULL REFERENCES tickets);
 CREATE TABLE countries (id int, updated_by int REFERENCES users);
 CREATE TABLE events (id int, org_id text) PARTITION BY RANGE (id);
@@ -27,11 +29,13 @@ CREATE TABLE "unscoped
 INSERT INTO orgs VALUES ('acme'), ('zen');
 INSERT INTO users (id, org_id, deleted_at) VALUES (1, 'acme', NULL), (2, 'acme', now()), (3, 'zen', NULL);
 INSERT INTO tickets VALUES (1, 'acme', 'sales'), (2, 'acme', 'hr'), (3, 'zen', 'sales');
-INSERT INTO comments VALUES (1, 1, 1, NULL, NULL), (2, 1, 2, NULL, false), (3, 3, 3, NULL, false), (4, 1, 1, NULL, true);
+INSERT INTO comments VALUES (1, 1, 1, NULL, NULL), (2, 1, 2, NULL, false),
+                            (3, 3, 3, NULL, false), (4, 1, 1, NULL, true);
 INSERT INTO attachments VALUES (1, 1, 1), (2, 1, 2), (3, 3, 3), (4, 1, 4);
 INSERT INTO ratings VALUES (1, 'acme', 1), (2, 'acme', 2), (3, 'zen', 3);
 INSERT INTO events VALUES (1, 'acme'), (3, 'zen');
-INSERT INTO "Odd: one"."it's #1" (id, "OrgID", "Deleted At") VALUES (1, 'acme', NULL), (2, 'acme', now()), (3, 'zen', NULL);
+INSERT INTO "Odd: one"."it's #1" (id, "OrgID", "Deleted At")
+    VALUES (1, 'acme', NULL), (2, 'acme', now()), (3, 'zen', NULL);
 """
 ODD = '"Odd: one"."it\'s #1"'
 
@@ -102,7 +106,8 @@ def test_init_replaces_nothing_and_leaves_nothing_after_a_failure(database, quer
 def test_a_password_stays_out_of_the_draft_and_still_works(querygate, tmp_path):
     with postgres.temporary_cluster() as cluster:
         database = cluster.create_database(r"""
-            CREATE TABLE t (tenant_id int); CREATE ROLE app LOGIN PASSWORD 'hunter2:\'; GRANT SELECT ON t TO app
+            CREATE TABLE t (tenant_id int); CREATE ROLE app LOGIN PASSWORD 'hunter2:\';
+            GRANT SELECT ON t TO app
         """)
         (cluster.folder / "data/pg_hba.conf").write_text("local all all scram-sha-256\n")
         cluster.restart()
