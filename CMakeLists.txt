@@ -32,6 +32,8 @@ foreach(part base policy gate db model contract store auth engine ask search eva
   endif()
 endforeach()
 
+add_subdirectory(bench/store)
+
 if(QG_TESTS)
   enable_testing()
   add_subdirectory(tests/unit)

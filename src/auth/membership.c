@@ -9,17 +9,16 @@ struct qg_membership {
     GPtrArray *claims; /* the names of those bound to $2, $3… */
 };
 
-/* The outer query turns each row into JSON, and makes every parameter text even if the lookup omits it. */
+/* The outer query turns each row into JSON, and gives a type to any parameter that the lookup omits. */
 static char *wrap(const char *lookup, guint claim_count)
 {
     size_t length = strlen(lookup);
     while (length > 0 && (g_ascii_isspace(lookup[length - 1]) || lookup[length - 1] == ';'))
         length--;
-    GString *sql = g_string_new("WITH querygate_parameters AS (SELECT $1::text");
-    for (guint i = 0; i < claim_count; i++)
-        g_string_append_printf(sql, ", $%u::text", i + 2);
-    g_string_append_printf(sql, ") SELECT pg_catalog.to_json(found.*) FROM (%.*s\n) AS found", (int)length,
-                           lookup);
+    GString *sql = g_string_new("SELECT pg_catalog.to_json(found.*) FROM (");
+    g_string_append_printf(sql, "%.*s\n) AS found WHERE true", (int)length, lookup);
+    for (guint i = 1; i <= claim_count + 1; i++)
+        g_string_append_printf(sql, " OR $%u::text IS NULL", i);
     return g_string_free(sql, false);
 }
 

@@ -58,7 +58,8 @@ static void print_keys(const json_t *keys, qg_format format)
         const json_t *value =
             json_object_get(json_array_get(keys, i / column_count), columns[i % column_count]);
         g_autofree char *list = json_dumps(value, JSON_COMPACT);
-        qg_sheet_add(&sheet, list ? list : json_string_value(value));
+        const char *text = list ? list : json_string_value(value);
+        qg_sheet_add(&sheet, text || format == QG_FORMAT_CSV ? text : "");
     }
     qg_sheet_print(&sheet, column_count, format);
 }

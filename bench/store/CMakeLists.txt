@@ -1,0 +1,2 @@
+add_executable(bench_append EXCLUDE_FROM_ALL append.c)
+target_link_libraries(bench_append qg_store)
