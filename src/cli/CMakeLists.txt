@@ -1,6 +1,3 @@
-if(NOT (TARGET qg_engine))
-  return()
-endif()
 qg_part(cli USES ask search eval setup auth engine)
 
 add_executable(querygate $<TARGET_OBJECTS:qg_cli>)

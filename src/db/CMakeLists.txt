@@ -1,4 +1,1 @@
-if(NOT (TARGET qg_gate))
-  return()
-endif()
 qg_part(db USES gate PACKAGES libpq)

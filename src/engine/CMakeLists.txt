@@ -1,4 +1,1 @@
-if(NOT (TARGET qg_db AND TARGET qg_model))
-  return()
-endif()
 qg_part(engine USES db model store)

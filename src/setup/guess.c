@@ -140,6 +140,8 @@ static const char *first_doubt(const qg_survey_table *table, bool database_has_g
 {
     if (!find_column(table, is_readable) || (table->tenant && !table->tenant->is_readable))
         return "This role may not read it.";
+    if (qg_table_looks_secret(table))
+        return "Its name suggests that it holds secrets.";
     if (table->is_view && table->tenant && !table->group && database_has_groups)
         return "This view has no group column, so it could show rows that its tables keep to one group.";
     return NULL;

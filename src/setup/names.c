@@ -7,6 +7,9 @@ static bool is_named(const char *words, const char *const *names)
 
 bool qg_looks_like_group(const qg_survey_column *column)
 {
+    if (column->holds_ids && column->is_array &&
+        is_named(column->words, QG_KEYS("acl", "readers", "viewers", "visible_to")))
+        return true;
     return column->holds_ids &&
            is_named(column->words,
                     QG_KEYS("access_group", "access_groups", "access_group_id", "access_group_ids",
@@ -36,6 +39,16 @@ bool qg_looks_like_people(const qg_survey_table *table)
 {
     return is_named(table->words, QG_KEYS("users", "user", "app_users", "auth_user", "agents", "members",
                                           "people", "employees", "staff", "profiles"));
+}
+
+bool qg_table_looks_secret(const qg_survey_table *table)
+{
+    g_auto(GStrv) words = g_strsplit(table->words, "_", -1);
+    for (char **word = words; *word; word++)
+        if (is_named(*word, QG_KEYS("secret", "secrets", "credential", "credentials", "password", "passwords",
+                                    "tokens")))
+            return true;
+    return strstr(table->words, "api_key") != NULL;
 }
 
 bool qg_looks_like_soft_delete(const qg_survey_column *column)

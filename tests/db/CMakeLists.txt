@@ -1,5 +1,2 @@
-if(NOT TARGET qg_engine)
-  return()
-endif()
 add_executable(executor-driver driver.c)
 target_link_libraries(executor-driver qg_engine)

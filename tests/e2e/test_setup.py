@@ -16,6 +16,7 @@ CREATE TABLE comments (id int PRIMARY KEY, author_id int NOT NULL REFERENCES use
 CREATE TABLE attachments (id int, uploader_id int NOT NULL REFERENCES users,
                           comment_id int NOT NULL REFERENCES comments);
 CREATE TABLE ratings (id int, org_id text, ticket_id int NOT NULL REFERENCES tickets);
+CREATE TABLE api_keys (id int, org_id text, value text);
 CREATE TABLE countries (id int, updated_by int REFERENCES users);
 CREATE TABLE events (id int, org_id text) PARTITION BY RANGE (id);
 CREATE TABLE events_all PARTITION OF events DEFAULT;
@@ -59,7 +60,7 @@ def remedy_sql(finding):
 
 
 def test_the_draft_shows_each_caller_only_their_rows(database, querygate, run):
-    assert "8 scoped, 3 commented out" in querygate("init", database.url).stdout
+    assert "8 scoped, 4 commented out" in querygate("init", database.url).stdout
     assert run("SELECT id FROM orgs")["rows"] == [["acme"]]
     for table in ("users", "tickets", "comments", "attachments", "ratings", "events", ODD):
         assert run(f"SELECT id FROM {table}")["rows"] == [[1]], table
@@ -67,7 +68,7 @@ def test_the_draft_shows_each_caller_only_their_rows(database, querygate, run):
 
 def test_what_cannot_be_scoped_stays_out(database, querygate, run, tmp_path):
     querygate("init", database.url)
-    for table in ("countries", "ticket_ids", "events_all"):
+    for table in ("countries", "api_keys", "ticket_ids", "events_all"):
         assert run(f"SELECT id FROM {table}")["code"] == "unknown_table"
     assert "# public.countries:" in (tmp_path / "querygate.yaml").read_text()
 
