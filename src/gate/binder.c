@@ -49,14 +49,22 @@ void *qg_grow(qg_binder *b, void *items, size_t count, size_t *capacity, size_t 
     return count ? memcpy(larger, items, count * item_size) : larger;
 }
 
+/* Servers newer than the parser may reserve these. */
+static bool is_newer_keyword(const char *name)
+{
+    if (strncmp(name, "json", 4) != 0)
+        return g_str_equal(name, "system_user") || g_str_equal(name, "merge_action");
+    return g_strv_contains(QG_KEYS("", "_array", "_arrayagg", "_exists", "_object", "_objectagg", "_query",
+                                   "_scalar", "_serialize", "_table", "_value"),
+                           name + 4);
+}
+
 static bool is_plain_word(const char *name)
 {
     for (const char *c = name; *c; c++)
         if (!g_ascii_islower(*c) && *c != '_' && (c == name || *c < '0' || *c > '9'))
             return false;
-    /* Servers newer than the parser reserve these too. */
-    if (g_str_has_prefix(name, "json") || g_str_equal(name, "system_user") ||
-        g_str_equal(name, "merge_action"))
+    if (is_newer_keyword(name))
         return false;
     int keyword = ScanKeywordLookup(name, &ScanKeywords);
     return keyword < 0 || ScanKeywordCategories[keyword] == UNRESERVED_KEYWORD;
