@@ -8,7 +8,7 @@ static void add_byte(qg_sink *sink, char byte)
         sink->partial_length = 0;
     }
     sink->partial[sink->partial_length++] = byte;
-    size_t needed = g_utf8_skip[(guchar)sink->partial[0]];
+    size_t needed = (guchar)g_utf8_skip[(guchar)sink->partial[0]];
     if (sink->partial_length < MIN(needed, sizeof sink->partial))
         return;
     if (g_utf8_validate_len(sink->partial, sink->partial_length, NULL))

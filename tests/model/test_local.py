@@ -20,8 +20,17 @@ SQL = r"""root ::= "SELECT " ("count(*)" | "name") " FROM customer_accounts WHER
 CALLS = [
     {**FIXED, "messages": [*EXAMPLE, "Repeat: the quick brown fox jumps over the lazy dog"]},
     {**FIXED, "messages": [*EXAMPLE, "Repeat: one two three four five six seven"]},
-    {**FIXED, "messages": [*EXAMPLE, "Repeat: SELECT name FROM customer_accounts WHERE id = 42;"], "grammar": SQL, "max_tokens": 30},
-    {"messages": ["What is the capital of France?"], "max_tokens": 7, "likely_text": "The capital of Peru is Lima."},
+    {
+        **FIXED,
+        "messages": [*EXAMPLE, "Repeat: SELECT name FROM customer_accounts WHERE id = 42;"],
+        "grammar": SQL,
+        "max_tokens": 30,
+    },
+    {
+        "messages": ["What is the capital of France?"],
+        "max_tokens": 7,
+        "likely_text": "The capital of Peru is Lima.",
+    },
 ]
 
 
@@ -119,9 +128,15 @@ def test_a_question_is_reused_only_by_the_request_that_names_its_reply(model):
     other = model.generate("Something else", **call)
     first = model.generate("Who is to be laid off?", **call)
     conversation = ["Who is to be laid off?", first["text"], "Again."]
-    assert model.generate(*conversation, **call, continues=first["id"])["reused_tokens"] >= first["prompt_tokens"]
+    assert (
+        model.generate(*conversation, **call, continues=first["id"])["reused_tokens"]
+        >= first["prompt_tokens"]
+    )
     assert model.generate(*conversation, **call)["reused_tokens"] == first["reused_tokens"]
-    assert model.generate(*conversation, **call, continues=other["id"])["reused_tokens"] == first["reused_tokens"]
+    assert (
+        model.generate(*conversation, **call, continues=other["id"])["reused_tokens"]
+        == first["reused_tokens"]
+    )
 
 
 def test_replies_survive_as_memory_grows_and_old_prefixes_go(tmp_path, plain_texts):
@@ -140,7 +155,9 @@ def test_control_tokens_in_a_message_are_only_text(model):
 @pytest.mark.parametrize("temperature", [0, 0.1, 2])
 def test_a_grammar_binds_an_unwilling_model(model, temperature):
     reply = model.generate("Write a poem.", grammar=SQL, temperature=temperature)
-    assert re.fullmatch(r"SELECT (count\(\*\)|name) FROM customer_accounts WHERE id = \d{1,3};", reply["text"])
+    assert re.fullmatch(
+        r"SELECT (count\(\*\)|name) FROM customer_accounts WHERE id = \d{1,3};", reply["text"]
+    )
     assert reply["finish"] == "ended"
 
 
@@ -168,7 +185,11 @@ def test_the_token_limit_cuts_a_reply_off(model, grammar):
 
 @pytest.mark.parametrize(
     ("fields", "code"),
-    [({"cancel_after_pieces": 2}, "cancelled"), ({"cancel_after_ms": 1}, "cancelled"), ({"timeout_ms": 50}, "model_timeout")],
+    [
+        ({"cancel_after_pieces": 2}, "cancelled"),
+        ({"cancel_after_ms": 1}, "cancelled"),
+        ({"timeout_ms": 50}, "model_timeout"),
+    ],
 )
 def test_an_abandoned_reply_frees_its_place(tmp_path, plain_texts, fields, code):
     with Model(tmp_path, {**small_model_config(), "parallel": 1}) as model:
@@ -194,7 +215,11 @@ def test_a_bad_prompt_is_refused(model, call, code):
 
 
 def test_tokens_are_counted(model):
-    assert model.measure("one two three") == {"tokens": 3, "context_length": 8192, "name": "smollm2-135m.gguf"}
+    assert model.measure("one two three") == {
+        "tokens": 3,
+        "context_length": 8192,
+        "name": "smollm2-135m.gguf",
+    }
 
 
 def test_a_bad_file_is_named_and_a_good_one_is_found_later(tmp_path):

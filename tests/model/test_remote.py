@@ -70,7 +70,9 @@ EVENTS = event({"content": "SELECT 'é"}) + event({"content": "'"}) + END
         pytest.param(stream(EVENTS.removesuffix(DONE).rstrip()), id="no DONE or final newline"),
         pytest.param(stream(event({"reasoning_content": "DROP", "content": None}), EVENTS), id="reasoning"),
         pytest.param(whole("SELECT 'é'", reasoning="DROP"), id="not streamed"),
-        pytest.param(whole([{"type": "thinking", "text": "x"}, {"type": "text", "text": "SELECT 'é'"}]), id="parts"),
+        pytest.param(
+            whole([{"type": "thinking", "text": "x"}, {"type": "text", "text": "SELECT 'é'"}]), id="parts"
+        ),
     ],
 )
 def test_every_framing_gives_the_same_text(server, model, script):
@@ -149,9 +151,15 @@ def refusing(*names: str):
 @pytest.mark.parametrize(
     ("refused", "kept"),
     [
-        (["max_tokens"], {"max_completion_tokens", "temperature", "response_format", "stream", "stream_options"}),
+        (
+            ["max_tokens"],
+            {"max_completion_tokens", "temperature", "response_format", "stream", "stream_options"},
+        ),
         (["temperature", "response_format"], {"max_tokens", "stream", "stream_options"}),
-        (["max_tokens", "max_completion_tokens", "stream_options"], {"temperature", "response_format", "stream"}),
+        (
+            ["max_tokens", "max_completion_tokens", "stream_options"],
+            {"temperature", "response_format", "stream"},
+        ),
         (["stream"], {"max_tokens", "temperature", "response_format"}),
     ],
 )

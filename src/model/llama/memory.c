@@ -3,6 +3,8 @@
 enum {
     IDLE_SEQUENCES = 8,
     FIRST_REPLY_ROOM = 192,
+    /* Attention passes over every token held, so beyond this size idle prefixes go before it grows. */
+    COMFORTABLE_SIZE = 4096,
     /* Evaluating fewer tokens than this is about as quick as reading their file. */
     WORTH_A_FILE = 8,
 };
@@ -26,6 +28,9 @@ void qg_memory_init(qg_memory *memory, struct llama_model *model, const qg_model
     settings->n_seq_max = memory->sequence_count + 1; /* the last is for saving */
     settings->n_threads = settings->n_threads_batch = options->threads;
     settings->kv_unified = true; /* without it, sharing part of a sequence ends the process */
+    /* On a CPU, flash attention makes each token of a reply about a fifth slower. */
+    if (options->gpu_layers == 0)
+        settings->flash_attn_type = LLAMA_FLASH_ATTN_TYPE_DISABLED;
     settings->swa_full = true;
     settings->no_perf = true;
 }
@@ -97,17 +102,24 @@ static qg_sequence *oldest_idle(const qg_memory *memory, worth wanted)
     return oldest;
 }
 
-bool qg_memory_make_room(qg_memory *memory)
+static bool grow(qg_memory *memory, size_t limit)
 {
     size_t size = llama_n_ctx(memory->context);
-    qg_sequence *victim = oldest_idle(memory, REDUNDANT);
-    if (!victim && size < memory->context_length && resize(memory, MIN(2 * size, memory->context_length)))
-        return true;
-    if (!victim)
-        victim = oldest_idle(memory, USEFUL);
-    if (victim)
-        qg_memory_rewind(memory, victim, 0);
-    return victim || (size < memory->largest_size && resize(memory, MIN(2 * size, memory->largest_size)));
+    return size < limit && resize(memory, MIN(2 * size, limit));
+}
+
+static bool forget_oldest(qg_memory *memory, worth wanted)
+{
+    qg_sequence *oldest = oldest_idle(memory, wanted);
+    if (oldest)
+        qg_memory_rewind(memory, oldest, 0);
+    return oldest != NULL;
+}
+
+bool qg_memory_make_room(qg_memory *memory)
+{
+    return forget_oldest(memory, REDUNDANT) || grow(memory, MIN(COMFORTABLE_SIZE, memory->context_length)) ||
+           forget_oldest(memory, USEFUL) || grow(memory, memory->largest_size);
 }
 
 /* How much of `source` the job may start from. Its last token is always evaluated, to get scores. */
