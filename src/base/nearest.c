@@ -42,7 +42,9 @@ bool qg_nearest_offer(qg_nearest *nearest, const char *name)
     size_t wanted_length = fold(wanted, nearest->wanted);
     size_t offered_length = fold(offered, name);
     size_t shorter = MIN(wanted_length, offered_length);
-    unsigned cost = EDIT_COST * edits(wanted, wanted_length, offered, offered_length);
+    unsigned cost = EDIT_COST * (unsigned)(MAX(wanted_length, offered_length) - shorter);
+    if (!nearest->best || cost < nearest->cost) /* otherwise the lengths alone rule it out */
+        cost = EDIT_COST * edits(wanted, wanted_length, offered, offered_length);
 
     /* A dropped or added word, as in name for customer_name, ranks between one slip and two. */
     if (shorter >= 4 && (strstr(wanted, offered) || strstr(offered, wanted)))

@@ -58,6 +58,8 @@ typedef struct qg_range {
     struct qg_range *right;
     qg_ref (*origins)[2]; /* of each own column; the second only if it is merged */
 
+    bool is_full_join;
+
     const qg_table *table;
     bool *is_used; /* for each of a table's columns */
     bool has_alias;

@@ -15,6 +15,7 @@ typedef struct qg_builtin {
     qg_builtin_kind kind;
     const char *names;          /* separated by spaces */
     const char *const *outputs; /* the names of its columns, if it has any of its own */
+    bool is_recent; /* PostgreSQL 14 lacks it, so the bare name might be the user's own function */
 } qg_builtin;
 
 /* NULL if there is no such function, or it is not allowed. */

@@ -54,6 +54,11 @@ static bool is_many_unnest(const callee *f, bool is_in_from)
     return is_in_from && !f->schema && f->count > 1 && g_str_equal(f->name, "unnest");
 }
 
+static bool may_need_schema(const qg_binder *b, const callee *f)
+{
+    return f->schema || (f->builtin && f->builtin->is_recent) || qg_policy_functions(b->policy, f->name);
+}
+
 /* The schema to print, or NULL. */
 static const char *choose_schema(qg_binder *b, callee *f, const FuncCall *call, bool is_in_from)
 {
@@ -66,7 +71,7 @@ static const char *choose_schema(qg_binder *b, callee *f, const FuncCall *call, 
     qg_reach reach = qg_find_reach(b, others, f->arguments, count, false);
     f->is_surely_builtin = !reach.listed;
     if (!reach.forbidden)
-        return NULL;
+        return f->builtin->is_recent && b->caller && !reach.listed ? "pg_catalog" : NULL;
     if (!qg_may_qualify(b, reach))
         qg_refuse_overload(b, call->location, f->name, reach.forbidden);
     return "pg_catalog";
@@ -224,8 +229,7 @@ qg_value qg_bind_call(qg_binder *b, const FuncCall *call, qg_outputs *outputs)
     callee f = find_callee(b, call);
     if (b->failed)
         return (qg_value){0};
-    const char **schema_gap =
-        f.schema || f.listed || qg_policy_functions(b->policy, f.name) ? qg_draft_gap(&b->draft) : NULL;
+    const char **schema_gap = may_need_schema(b, &f) ? qg_draft_gap(&b->draft) : NULL;
     qg_emit(b, qg_spell(b, f.name));
 
     qg_clause clause = b->level->clause;

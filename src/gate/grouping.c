@@ -23,8 +23,12 @@ qg_grouping *qg_new_grouping(qg_binder *b)
 
 static qg_ref origin_of(qg_ref ref)
 {
-    while (ref.range->origins && !qg_is_whole_row(ref))
-        ref = ref.range->origins[ref.index][0];
+    while (ref.range->origins && !qg_is_whole_row(ref)) {
+        const qg_ref *origins = ref.range->origins[ref.index];
+        if (ref.range->is_full_join && origins[1].range) /* it is neither side's column */
+            break;
+        ref = origins[0];
+    }
     return ref;
 }
 

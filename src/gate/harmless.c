@@ -138,6 +138,8 @@ qg_value qg_builtin_operator_value(const char *name, qg_value left, qg_value rig
 {
     if (qg_is_comparison(name))
         return qg_test_value(qg_compares_harmlessly(left, right));
+    if (is_family(left, QG_FAMILY_TSVECTOR) && is_family(right, QG_FAMILY_TSVECTOR))
+        return (qg_value){.type = left.type}; /* concatenation; unnest needs to know */
     if (qg_reads_no_row(left) && qg_reads_no_row(right))
         return constant_arithmetic(name, left, right);
     if (is_one_of(name, QG_KEYS("~~", "~~*", "!~~", "!~~*")))

@@ -147,6 +147,7 @@ static void bind_sides(qg_binder *b, qg_range *range, const JoinExpr *join, qg_c
 {
     qg_level *level = b->level;
     qg_range *earlier = level->visible;
+    range->is_full_join = join->jointype == JOIN_FULL;
     bool has_using = join->usingClause || join->isNatural;
     qg_conditions *on = join->quals ? QG_NEW(&b->arena, qg_conditions, 1) : NULL;
 

@@ -66,7 +66,8 @@ qg_reach qg_find_reach(const qg_binder *b, const qg_routine *routines, const qg_
 
 bool qg_may_qualify(const qg_binder *b, qg_reach reach)
 {
-    return !reach.listed && !(reach.extension && b->has_user_types);
+    return !reach.listed && !(reach.extension && b->has_user_types) &&
+           !g_str_equal(reach.forbidden->schema, "pg_catalog");
 }
 
 void qg_refuse_overload(qg_binder *b, int location, const char *name, const qg_routine *forbidden)

@@ -73,12 +73,22 @@ static void count_column(qg_binder *b, qg_ref ref, void *data)
     add_repeated_column(b, data, ref, qg_column_value(b, ref));
 }
 
-static bool repeats_a_name(qg_binder *b, qg_range *range)
+static int by_name(const void *left, const void *right)
+{
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+static bool repeats_a_name(qg_binder *b, const qg_range *range)
 {
     bool is_stored_table = range->table && range->columns == range->table->columns;
-    qg_ref found;
-    for (size_t i = 0; !is_stored_table && i < range->star_count && qg_spend(b, 1); i++)
-        if (qg_find_in_range(b, range, range->columns[i].name, &found) > 1)
+    if (is_stored_table || (range->left && !range->has_alias))
+        return false;
+    const char **names = QG_NEW(&b->arena, const char *, range->star_count);
+    for (size_t i = 0; i < range->star_count; i++)
+        names[i] = range->columns[i].name;
+    qsort(names, range->star_count, sizeof *names, by_name);
+    for (size_t i = 1; i < range->star_count; i++)
+        if (g_str_equal(names[i - 1], names[i]))
             return true;
     return false;
 }

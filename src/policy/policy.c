@@ -26,6 +26,8 @@ static qg_status read_tenant_pattern(qg_policy_index *index, const qg_yaml *sect
 static qg_status read_settings(qg_builder *builder, const qg_yaml *section)
 {
     qg_policy *policy = builder->policy;
+    if (qg_fact_holds(builder->snapshot, "too_old"))
+        return qg_fail(builder->err, QG_INVALID, "bad_config", "querygate needs PostgreSQL 14 or later");
     const json_t *path = json_object_get(builder->snapshot, "path");
     policy->builtins_come_first = g_strcmp0(json_string_value(json_array_get(path, 0)), "pg_catalog") == 0;
     policy->database = qg_arena_strdup(builder->arena, qg_fact(builder->snapshot, "database"));

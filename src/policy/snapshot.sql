@@ -25,14 +25,16 @@ listed AS (
   ) AS oids
   FROM json_array_elements($1::text::json -> 'functions') WITH ORDINALITY f (name, position)
 ),
-used_type (oid) AS (
-  SELECT unnest(ARRAY(SELECT atttypid FROM pg_attribute WHERE attrelid = wanted.oid AND attnum > 0)) FROM wanted
-  UNION
-  SELECT unnest((
-    SELECT ARRAY[t.typbasetype, t.typelem] || ARRAY(SELECT atttypid FROM pg_attribute WHERE attrelid = t.typrelid AND attnum > 0)
-    FROM pg_type t WHERE t.oid = used_type.oid
-  )) FROM used_type
+-- A level at a time: a plain recursive UNION spends 9 ms clearing its hash table.
+type_level (oids) AS (
+  SELECT ARRAY(SELECT DISTINCT atttypid FROM pg_attribute WHERE attrelid = ANY (ARRAY(SELECT oid FROM wanted)) AND attnum > 0)
+  UNION ALL
+  SELECT ARRAY(
+    SELECT unnest(ARRAY[t.typbasetype, t.typelem] || ARRAY(SELECT atttypid FROM pg_attribute WHERE attrelid = t.typrelid AND attnum > 0))
+    FROM pg_type t WHERE t.oid = ANY (oids))
+  FROM type_level WHERE oids <> '{}'
 ),
+used_type (oid) AS (SELECT DISTINCT unnest(oids) FROM type_level),
 routine AS (
   SELECT 'pg_operator'::regclass AS catalog, oid, oprname AS name, oprnamespace AS schema, oprcode::oid AS function
   FROM pg_operator
@@ -46,6 +48,7 @@ routine AS (
   SELECT 'pg_proc', oid, proname, pronamespace, oid FROM pg_proc WHERE oid = ANY (ARRAY(SELECT unnest(oids) FROM listed))
 )
 SELECT json_build_object(
+  'too_old', current_setting('server_version_num')::int < 140000,
   'database', current_database(),
   'path', ARRAY(SELECT nspname FROM path ORDER BY position),
   'functions', ARRAY(SELECT cardinality(oids) > 0 FROM listed ORDER BY position),
