@@ -15,6 +15,8 @@ typedef struct qg_backend {
     int (*context_length)(void *state);
     /* NULL if having opened is proof enough. */
     qg_status (*probe)(void *state, qg_error *err);
+    /* See qg_model_vector_instructions. NULL for a server. */
+    void (*list_instructions)(GString *used, GString *unused);
 } qg_backend;
 
 enum { QG_DEFAULT_CONTEXT_LENGTH = 8192 };

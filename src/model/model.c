@@ -149,6 +149,18 @@ qg_status qg_model_probe(qg_model *model, qg_error *err)
     return model->backend->probe ? model->backend->probe(model->state, err) : QG_OK;
 }
 
+qg_status qg_model_vector_instructions(char **used, char **unused, qg_model *model, qg_error *err)
+{
+    QG_TRY(open_backend(model, err));
+    GString *in_use = g_string_new(NULL);
+    GString *left_out = g_string_new(NULL);
+    if (model->backend->list_instructions)
+        model->backend->list_instructions(in_use, left_out);
+    *used = g_strchomp(g_string_free(in_use, false));
+    *unused = g_strchomp(g_string_free(left_out, false));
+    return QG_OK;
+}
+
 const char *qg_model_name(const qg_model *model)
 {
     return model->name;

@@ -295,5 +295,11 @@ static int context_length(void *state)
     return configured ? configured : QG_DEFAULT_CONTEXT_LENGTH;
 }
 
-const qg_backend qg_openai_backend = {open_server,  close_server,   generate,
-                                      count_tokens, context_length, probe};
+const qg_backend qg_openai_backend = {
+    .open = open_server,
+    .close = close_server,
+    .generate = generate,
+    .count_tokens = count_tokens,
+    .context_length = context_length,
+    .probe = probe,
+};

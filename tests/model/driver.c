@@ -90,12 +90,15 @@ static json_t *measure(const call *c)
 {
     int tokens = 0;
     int context = 0;
+    g_autofree char *used = NULL;
+    g_autofree char *unused = NULL;
     qg_error err;
     if (qg_model_probe(c->model, &err) || qg_model_context_length(&context, c->model, &err) ||
-        qg_model_count_tokens(&tokens, c->model, string_of(c->request, "measure"), &err))
+        qg_model_count_tokens(&tokens, c->model, string_of(c->request, "measure"), &err) ||
+        qg_model_vector_instructions(&used, &unused, c->model, &err))
         return failure(&err);
-    return json_pack("{si si ss}", "tokens", tokens, "context_length", context, "name",
-                     qg_model_name(c->model));
+    return json_pack("{si si ss ss ss}", "tokens", tokens, "context_length", context, "name",
+                     qg_model_name(c->model), "used", used, "unused", unused);
 }
 
 static void *run_call(void *data)

@@ -215,11 +215,14 @@ def test_a_bad_prompt_is_refused(model, call, code):
 
 
 def test_tokens_are_counted(model):
-    assert model.measure("one two three") == {
-        "tokens": 3,
-        "context_length": 8192,
-        "name": "smollm2-135m.gguf",
-    }
+    facts = model.measure("one two three")
+    assert (facts["tokens"], facts["context_length"], facts["name"]) == (3, 8192, "smollm2-135m.gguf")
+
+
+def test_llama_cpp_uses_this_cpus_vector_instructions(model):
+    flags = Path("/proc/cpuinfo").read_text().split()
+    used = model.measure("")["used"].split()
+    assert ("AVX2" in used, "NEON" in used) == ("avx2" in flags, "asimd" in flags)
 
 
 def test_a_bad_file_is_named_and_a_good_one_is_found_later(tmp_path):

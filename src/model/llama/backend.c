@@ -3,10 +3,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sched.h>
 #include <unistd.h>
 
 #include "base/observer.h"
+#include "model/llama/cpu.h"
 #include "model/llama/scheduler.h"
 
 enum { POLL_US = 50000 };
@@ -33,17 +33,6 @@ static void *start_llama(void *unused)
     llama_log_set(keep_first_error, NULL);
     llama_backend_init();
     return unused;
-}
-
-/* A second thread on a core only slows matrix products down. */
-static int count_cores(void)
-{
-    cpu_set_t allowed;
-    int processors = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed)
-                                                                         : (int)g_get_num_processors();
-    g_autofree char *smt = NULL;
-    g_file_get_contents("/sys/devices/system/cpu/smt/active", &smt, NULL, NULL);
-    return smt && *smt == '1' && processors > 2 ? processors / 2 : processors;
 }
 
 static qg_status check_file(const char *path, qg_error *err)
@@ -85,7 +74,7 @@ static qg_status open_model(void **state, const qg_model_options *options, qg_er
     local->options.context_length =
         MIN(llama_model_n_ctx_train(model),
             options->context_length ? options->context_length : QG_DEFAULT_CONTEXT_LENGTH);
-    local->options.threads = options->threads ? options->threads : count_cores();
+    local->options.threads = options->threads ? options->threads : qg_cpu_cores();
     qg_alphabet_init(&local->alphabet, llama_model_get_vocab(model));
     local->scheduler = qg_scheduler_new(model, &local->options);
     *state = local;
@@ -161,5 +150,11 @@ static int context_length(void *state)
     return ((const local_model *)state)->options.context_length;
 }
 
-QG_API const qg_backend qg_llama_backend = {open_model,   close_model,    generate,
-                                            count_tokens, context_length, NULL};
+QG_API const qg_backend qg_llama_backend = {
+    .open = open_model,
+    .close = close_model,
+    .generate = generate,
+    .count_tokens = count_tokens,
+    .context_length = context_length,
+    .list_instructions = qg_cpu_list_instructions,
+};

@@ -1,0 +1,55 @@
+#include "model/llama/cpu.h"
+
+#include <llama.h>
+#include <sched.h>
+#include <string.h>
+
+/* A second thread on a core only slows matrix products down. */
+int qg_cpu_cores(void)
+{
+    cpu_set_t allowed;
+    int processors = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed)
+                                                                         : (int)g_get_num_processors();
+    g_autofree char *smt = NULL;
+    g_file_get_contents("/sys/devices/system/cpu/smt/active", &smt, NULL, NULL);
+    return smt && *smt == '1' && processors > 2 ? processors / 2 : processors;
+}
+
+/* As llama.cpp and as Linux name them, for x86 and then Arm. */
+static const struct {
+    const char *name;
+    const char *flag;
+} instructions[] = {
+    {"AVX", "avx"},
+    {"AVX2", "avx2"},
+    {"FMA", "fma"},
+    {"F16C", "f16c"},
+    {"AVX_VNNI", "avx_vnni"},
+    {"AVX512", "avx512f"},
+    {"AVX512_VNNI", "avx512_vnni"},
+    {"NEON", "asimd"},
+    {"DOTPROD", "asimddp"},
+    {"MATMUL_INT8", "i8mm"},
+    {"SVE", "sve"},
+};
+
+void qg_cpu_list_instructions(GString *used, GString *unused)
+{
+    /* llama.cpp writes its answer in one static string. */
+    G_LOCK_DEFINE_STATIC(system_info);
+    G_LOCK(system_info);
+    g_autofree char *build = g_strdup(llama_print_system_info());
+    G_UNLOCK(system_info);
+    g_autofree char *cpu = NULL;
+    g_file_get_contents("/proc/cpuinfo", &cpu, NULL, NULL);
+    if (cpu)
+        g_strdelimit(cpu, "\n", ' ');
+    for (size_t i = 0; i < G_N_ELEMENTS(instructions); i++) {
+        g_autofree char *enabled = g_strdup_printf(" %s = 1", instructions[i].name);
+        g_autofree char *flag = g_strdup_printf(" %s ", instructions[i].flag);
+        if (strstr(build, enabled))
+            g_string_append_printf(used, "%s ", instructions[i].name);
+        else if (cpu && strstr(cpu, flag))
+            g_string_append_printf(unused, "%s ", instructions[i].name);
+    }
+}
