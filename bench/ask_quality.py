@@ -1,18 +1,14 @@
 """ask against a plain prompt with one correction, on the same model, scored by `querygate eval`.
 
-The first five of Defog's databases are for tuning, and the other six are reported. The plain prompt is served
-from behind an OpenAI-compatible port, so that both sides share the extraction, the gate and the scoring.
+The first five of Defog's databases are for tuning, and the other six are reported. The plain prompt's replies
+are generated first and then replayed to `eval`, so that both sides share the extraction, the gate and the scoring.
 """
 
 import argparse
-import contextlib
 import datetime
 import itertools
-import statistics
 import tempfile
-import time
 from collections import Counter
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +18,7 @@ from support.model_driver import Model
 from support.scripted_model import Reply, ScriptedModel
 
 TUNING_DATABASES = 5
-MAX_TOKENS = 256
+MAX_TOKENS = 160
 OUTCOMES = ["right", "wrong", "declined", "blocked", "failed"]
 SCOPING_COLUMNS = ["tenant_id", "access_group"]  # the loader's, and no part of any question
 PLAIN_PROMPT = """You are a PostgreSQL expert. Write one SELECT query that answers the user's question.
@@ -41,29 +37,41 @@ Case = dict[str, Any]
 
 def plain_table(connection: Any, table: str) -> str:
     columns = connection.execute(COLUMNS, (table, SCOPING_COLUMNS)).fetchall()
-    lines = [f"  {name} {kind}," + (f" -- {comment}" if comment else "") for _, name, kind, comment, _ in columns]
+    lines = [
+        f"  {name} {kind}," + (f" -- {comment}" if comment else "") for _, name, kind, comment, _ in columns
+    ]
     lines += [f"  {key}," for key in columns[0][4]]
     return "\n".join([f"CREATE TABLE {columns[0][0]} (", *lines, ");"])
 
 
-@contextlib.contextmanager
-def plain_server(folder: Path, section: Case, schema: str) -> Iterator[Case]:
-    """Swaps ask's prompt for the plain one, keeping only the question, the failed query and its error."""
-    system = PLAIN_PROMPT.format(today=datetime.date.today(), schema=schema)
-    last_reply = 0
+def question_text(case: Case) -> str:
+    return f"{case['question']}\n{case.get('instructions', '')}".strip()
 
-    def answer(request: Case) -> Reply:
-        nonlocal last_reply
-        texts = [message["content"] for message in request["messages"]]
-        is_correction = texts[-1].startswith(("Error: ", "That was refused: "))
-        messages = [*texts[-3:-1], texts[-1].split("\n")[0] + "\nFix the query."] if is_correction else texts[-1:]
-        continues = last_reply if is_correction else 0
-        reply = model.generate(*messages, system=system, max_tokens=MAX_TOKENS, continues=continues)
-        last_reply = reply["id"]
-        return Reply(reply["text"], "length" if reply["finish"] == "cut_off" else "stop")
 
-    with Model(folder, section) as model, ScriptedModel(default=answer) as server:
-        yield server.config | {"timeout_ms": section["timeout_ms"], "context_length": 100_000}
+def as_reply(generated: Case) -> Reply:
+    return Reply(generated["text"], "length" if generated["finish"] == "cut_off" else "stop")
+
+
+def script_plain_replies(
+    server: ScriptedModel, model: Model, schema: str, cases: list[Case], ask: list[Any]
+) -> None:
+    """Queues each question's reply, and after a failure its reply to the error, which comes without a hint."""
+    shared = {
+        "system": PLAIN_PROMPT.format(today=datetime.date.today(), schema=schema),
+        "max_tokens": MAX_TOKENS,
+    }
+    firsts = model.together([shared | {"messages": [question_text(case)]} for case in cases])
+    corrections = {}
+    for i, (case, first) in enumerate(zip(cases, firsts, strict=True)):
+        server.default = as_reply(first)
+        answer = command.run(*ask, question_text(case)).json
+        if answer["status"] != "answered":
+            messages = [question_text(case), first["text"], f"Error: {answer['message']}\nFix the query."]
+            corrections[i] = shared | {"messages": messages, "continues": first["id"]}
+    seconds = dict(zip(corrections, model.together(list(corrections.values())), strict=True))
+    server.default = None
+    for i, first in enumerate(firsts):
+        server.say(*map(as_reply, [first, seconds[i]] if i in seconds else [first]))
 
 
 def choose_cases(database: Path, count: int, unanswerable: int) -> list[Case]:
@@ -79,35 +87,41 @@ def run_cases(cluster: Any, database: Path, arm: str, cases: list[Case], options
     loader = suites.loader()
     name = f"{database.name}_{arm}"
     policy = loader.load_suite(cluster, database, name)
-    policy["tables"] = {table: rule | {"hidden_columns": SCOPING_COLUMNS} for table, rule in policy["tables"].items()}
-    model = {"path": str(options.model), "threads": options.threads, "timeout_ms": 1_800_000}
+    policy["tables"] = {
+        table: rule | {"hidden_columns": SCOPING_COLUMNS} for table, rule in policy["tables"].items()
+    }
+    model = {"path": str(options.model), "threads": options.threads, "timeout_ms": 3_600_000}
     ask = {"max_tokens": MAX_TOKENS} | ({} if arm in ("plain", "querygate") else {"constrain": arm})
 
-    with contextlib.ExitStack() as stack:
+    config = cluster.folder / "querygate.yaml"
+    sections = {"database": {"url": cluster.url(name)}, "policy": policy, "ask": ask}
+    common = ["--config", config, "--tenant", loader.TENANT, "--groups", ",".join(loader.GROUPS)]
+
+    with ScriptedModel() as server:
+        command.write_config(config, **sections, model=server.config if arm == "plain" else model)
         if arm == "plain":
-            with cluster.connect(name) as connection:
+            with cluster.connect(name) as connection, Model(options.keep, model) as driver:
                 schema = "\n".join(plain_table(connection, table) for table in policy["tables"])
-            model = stack.enter_context(plain_server(options.keep, model, schema))
-        sections = {"database": {"url": cluster.url(name)}, "policy": policy, "model": model, "ask": ask}
-        config = command.write_config(cluster.folder / "querygate.yaml", **sections)
-        caller = ["--tenant", loader.TENANT, "--groups", ",".join(loader.GROUPS)]
-        details = options.keep / f"{arm}-{database.name}.jsonl"
-        for case in itertools.takewhile(lambda _: time.monotonic() < options.deadline, cases):
-            outcome = command.run(
-                *("eval", "-", "--config", config, "--details", details, *caller),
-                stdin=suites.as_lines([case]),
-                env={"QUERYGATE_CACHE": str(options.keep)},
-                timeout=3600,
-            )
-            if outcome.status:
-                raise SystemExit(outcome.stderr)
+                script_plain_replies(server, driver, schema, cases, ["ask", "--format", "json", *common])
+        outcome = command.run(
+            *("eval", "-", *common, "--jobs", 1 if arm == "plain" else 4),
+            *("--details", options.keep / f"{arm}-{database.name}.jsonl"),
+            stdin=suites.as_lines(cases),
+            env={"QUERYGATE_CACHE": str(options.keep)},
+            timeout=36_000,
+        )
+    if outcome.status:
+        raise SystemExit(outcome.stderr)
 
 
 def summarise(label: str, scores: list[Case]) -> list[object]:
     counts = Counter(score["outcome"] for score in scores)
-    corrected = sum(score["corrected"] for score in scores)
-    seconds = statistics.median(score["seconds"] for score in scores)
-    return [label, len(scores), *(counts[outcome] for outcome in OUTCOMES), corrected, f"{seconds:.1f}"]
+    return [
+        label,
+        len(scores),
+        *(counts[each] for each in OUTCOMES),
+        sum(score["corrected"] for score in scores),
+    ]
 
 
 def parse_options() -> argparse.Namespace:
@@ -119,9 +133,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--databases", nargs="+", help="default: the six that are reported")
     parser.add_argument("--arms", nargs="+", default=["plain", "querygate"], help="also: form, names, off")
     parser.add_argument("--keep", type=Path, help="keep results in this folder, and resume from them")
-    parser.add_argument("--seconds", type=float, default=float("inf"), help="start no question after this long")
     options = parser.parse_args()
-    options.deadline = time.monotonic() + options.seconds
     options.model = options.model or real_model.strongest_model()
     return options
 
@@ -132,26 +144,26 @@ def main() -> None:
     every = suites.databases("defog")
     names = options.databases or [database.name for database in every[TUNING_DATABASES:]]
     scores: dict[str, list[Case]] = {}
-    missing = 0
 
     with loader.temporary_cluster() as cluster, tempfile.TemporaryDirectory() as scratch:
         options.keep = (options.keep or Path(scratch)).resolve()
         options.keep.mkdir(parents=True, exist_ok=True)
         for database, arm in itertools.product([each for each in every if each.name in names], options.arms):
-            cases = {case["id"]: case for case in choose_cases(database, options.questions, options.unanswerable)}
+            cases = {
+                case["id"]: case for case in choose_cases(database, options.questions, options.unanswerable)
+            }
             details = options.keep / f"{arm}-{database.name}.jsonl"
             done = {score["id"] for score in suites.read_lines(details)}
             left = [case for case in cases.values() if case["id"] not in done]
-            if left and time.monotonic() < options.deadline:
+            if left:
                 run_cases(cluster, database, arm, left, options)
             scored = [score for score in suites.read_lines(details) if score["id"] in cases]
-            missing += len(cases) - len(scored)
             for score in scored:
                 kind = "answerable" if cases[score["id"]]["sql"] else "unanswerable"
                 scores.setdefault(f"{kind}, {arm}", []).append(score)
 
-    print(f"{options.model.name} on {', '.join(names)}" + (f"; {missing} STILL TO ASK" if missing else "") + "\n")
-    header = ["Questions, prompt", "Asked", *map(str.capitalize, OUTCOMES), "Corrected", "Median s"]
+    print(f"{options.model.name} on {', '.join(names)}\n")
+    header = ["Questions, prompt", "Asked", *map(str.capitalize, OUTCOMES), "Corrected"]
     suites.print_table(header, [summarise(label, scores[label]) for label in sorted(scores)])
 
 

@@ -49,7 +49,9 @@ def main() -> None:
     tally: dict[str, Counter[str]] = defaultdict(Counter)
     with loader.temporary_cluster() as cluster:
         for folder in suites.databases("bird"):
-            config = loader.write_config(cluster, folder.name, loader.load_suite(cluster, folder, folder.name))
+            config = loader.write_config(
+                cluster, folder.name, loader.load_suite(cluster, folder, folder.name)
+            )
             with cluster.connect(folder.name) as db:
                 names = db.execute(NAMES).fetchall()
             cases = suites.read_lines(folder / "failing.jsonl")
@@ -64,8 +66,17 @@ def main() -> None:
                     print(folder.name, case["id"], case["sqlstate"], case["error"], *said, sep="\t")
 
     columns = ["queries", "refused", "hinted", "close", "named"]
-    header = ["PostgreSQL's error", "Queries", "Refused by the gate", "With a hint", "A close name exists", "Named"]
-    suites.print_table(header, [[kind, *(tally[kind][each] for each in columns)] for kind in [*KINDS.values(), "other"]])
+    header = [
+        "PostgreSQL's error",
+        "Queries",
+        "Refused by the gate",
+        "With a hint",
+        "A close name exists",
+        "Named",
+    ]
+    suites.print_table(
+        header, [[kind, *(tally[kind][each] for each in columns)] for kind in [*KINDS.values(), "other"]]
+    )
 
 
 if __name__ == "__main__":

@@ -21,11 +21,76 @@ from support.scripted_model import ScriptedModel
 
 TABLE_COUNT = 500
 TUNING_DATABASES = 5
-MODULES = "billing crm hr warehouse marketing support legal fleet payroll procurement store clinic events".split()
-ENTITIES = """account address approval asset budget campaign category comment contact contract customer document
-    employee invoice item location message order payment product project region report review schedule""".split()
-FIELDS = """name title description status type code amount total price quantity rating score year month city
-    country email phone start_date end_date created_at updated_at owner notes priority currency""".split()
+MODULES = [
+    "billing",
+    "crm",
+    "hr",
+    "warehouse",
+    "marketing",
+    "support",
+    "legal",
+    "fleet",
+    "payroll",
+    "procurement",
+    "store",
+    "clinic",
+    "events",
+]
+ENTITIES = [
+    "account",
+    "address",
+    "approval",
+    "asset",
+    "budget",
+    "campaign",
+    "category",
+    "comment",
+    "contact",
+    "contract",
+    "customer",
+    "document",
+    "employee",
+    "invoice",
+    "item",
+    "location",
+    "message",
+    "order",
+    "payment",
+    "product",
+    "project",
+    "region",
+    "report",
+    "review",
+    "schedule",
+]
+FIELDS = [
+    "name",
+    "title",
+    "description",
+    "status",
+    "type",
+    "code",
+    "amount",
+    "total",
+    "price",
+    "quantity",
+    "rating",
+    "score",
+    "year",
+    "month",
+    "city",
+    "country",
+    "email",
+    "phone",
+    "start_date",
+    "end_date",
+    "created_at",
+    "updated_at",
+    "owner",
+    "notes",
+    "priority",
+    "currency",
+]
 COLUMNS = """
 SELECT relname, array_agg(ARRAY[attname::text, CASE WHEN atttypid < 16384 THEN format_type(atttypid, atttypmod)
                                 ELSE 'text' END, col_description(attrelid, attnum)] ORDER BY attnum)
@@ -74,12 +139,16 @@ def create_tables(db: Any, sources: list[Source], is_flat: bool) -> dict[tuple[s
         db.execute(f"CREATE SCHEMA IF NOT EXISTS {schema}")
         for table, columns in source.tables.items():
             taken[table] += is_flat
-            name = sql.Identifier(schema, table if taken[table] < 2 else f"{table}_{taken[table]}").as_string(db)
+            name = sql.Identifier(schema, table if taken[table] < 2 else f"{table}_{taken[table]}").as_string(
+                db
+            )
             quoted = [(sql.Identifier(column).as_string(db), kind, note) for column, kind, note in columns]
             db.execute(f"CREATE TABLE {name} ({', '.join(f'{column} {kind}' for column, kind, _ in quoted)})")
             for column, _, note in quoted:
                 db.execute(f"COMMENT ON COLUMN {name}.{column} IS {sql.Literal(note).as_string(db)}")
-            spellings[source.name, table.lower()] = db.execute("SELECT %s::regclass::text", [name]).fetchone()[0]
+            spellings[source.name, table.lower()] = db.execute(
+                "SELECT %s::regclass::text", [name]
+            ).fetchone()[0]
         for table, column, target, key in source.foreign_keys:
             child, parent = (spellings[source.name, each.lower()] for each in (table, target))
             db.execute(f'ALTER TABLE {parent} ADD UNIQUE ("{key}")')
@@ -118,9 +187,15 @@ def measure(config: Path, model: ScriptedModel, questions: list[tuple[str, set[s
 def main() -> None:
     rows: list[list[object]] = []
     with suites.loader().temporary_cluster() as cluster, ScriptedModel(default="CANNOT_ANSWER") as model:
-        defog, bird = ([read_source(cluster, each) for each in suites.databases(name)] for name in ("defog", "bird"))
+        defog, bird = (
+            [read_source(cluster, each) for each in suites.databases(name)] for name in ("defog", "bird")
+        )
         invented = invent_sources(TABLE_COUNT - sum(len(source.tables) for source in defog + bird))
-        sets = {"Defog, tuned on": defog[:TUNING_DATABASES], "Defog, others": defog[TUNING_DATABASES:], "BIRD": bird}
+        sets = {
+            "Defog, tuned on": defog[:TUNING_DATABASES],
+            "Defog, others": defog[TUNING_DATABASES:],
+            "BIRD": bird,
+        }
         for layout, is_flat in (("schemas", False), ("flat", True)):
             with cluster.connect("postgres") as admin:
                 admin.execute(f"CREATE DATABASE {layout}")
@@ -131,11 +206,15 @@ def main() -> None:
                 cluster.folder / "querygate.yaml",
                 database={"url": cluster.url(layout)},
                 model=model.config | {"context_length": 8192},
-                policy={"tables": {"public." * is_flat + name: {"shared": True} for name in spellings.values()}},
+                policy={
+                    "tables": {"public." * is_flat + name: {"shared": True} for name in spellings.values()}
+                },
             )
             for label, sources in sets.items():
                 rows.append([layout, label, *measure(config, model, questions_of(sources, spellings))])
-    suites.print_table(["Layout", "Questions", "Asked", "All gold tables kept", "Tables shown", "ms each"], rows)
+    suites.print_table(
+        ["Layout", "Questions", "Asked", "All gold tables kept", "Tables shown", "ms each"], rows
+    )
 
 
 if __name__ == "__main__":

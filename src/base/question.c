@@ -2,31 +2,23 @@
 
 #include <string.h>
 
-static bool is_blank(const char *at)
-{
-    enum { BYTE_ORDER_MARK = 0xFEFF };
-    gunichar character = g_utf8_get_char(at);
-    return g_unichar_isspace(character) || character == BYTE_ORDER_MARK;
-}
+#include "base/trim.h"
 
 qg_status qg_question_clean(char **out, const char *text, qg_error *err)
 {
-    const char *start = text ? text : "";
-    const char *end;
-    if (!g_utf8_validate(start, -1, &end))
+    text = text ? text : "";
+    if (!g_utf8_validate(text, -1, NULL))
         return qg_fail(err, QG_INVALID, "invalid_question", "the question is not valid UTF-8");
-    while (start < end && is_blank(start))
-        start = g_utf8_next_char(start);
-    while (start < end && is_blank(g_utf8_prev_char(end)))
-        end = g_utf8_prev_char(end);
+    size_t length = strlen(text);
+    const char *start = qg_trim(&length, text);
 
-    long characters = g_utf8_strlen(start, end - start);
+    long characters = g_utf8_strlen(start, (gssize)length);
     if (characters == 0)
         return qg_fail(err, QG_INVALID, "empty_question", "the question is empty");
     if (characters > QG_MAX_QUESTION_CHARACTERS)
         return qg_fail(err, QG_INVALID, "question_too_long",
                        "the question has %ld characters; the limit is %d", characters,
                        QG_MAX_QUESTION_CHARACTERS);
-    *out = g_strndup(start, (size_t)(end - start));
+    *out = g_strndup(start, length);
     return QG_OK;
 }

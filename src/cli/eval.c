@@ -7,11 +7,15 @@
 #include "eval/score.h"
 #include "querygate/model.h"
 
+enum { MOST_JOBS = 64 };
+
 static char *details_path;
+static int jobs = 1;
 
 static const GOptionEntry options[] = {
     {"details", 0, 0, G_OPTION_ARG_FILENAME, &details_path,
      "Append each question's outcome here, as JSON Lines", "FILE"},
+    {"jobs", 0, 0, G_OPTION_ARG_INT, &jobs, "Ask this many questions at once", "N"},
     {0},
 };
 
@@ -59,32 +63,74 @@ static qg_status write_details(FILE *file, const qg_eval_case *item, const qg_sc
     return QG_OK;
 }
 
+/* What the threads that ask share. The lock covers everything below it. */
+typedef struct {
+    qg_engine *engine;
+    qg_request asker;
+    const GArray *cases;
+    GMutex lock;
+    FILE *details;
+    qg_tally *tally;
+    qg_error failure; /* the first, after which no question is started */
+} evaluation;
+
+static qg_status record_score(evaluation *run, const qg_eval_case *item, const qg_score *score, qg_error *err)
+{
+    qg_tally_add(run->tally, score);
+    if (score->outcome == QG_OUTCOME_UNSCORED) {
+        g_autofree char *note =
+            g_strdup_printf("note: %s is not scored: %s\n", item->id, score->reason.message);
+        qg_progress("Asking", run->cases->len, run->cases->len);
+        qg_print_text(stderr, note);
+    }
+    qg_progress("Asking", run->tally->questions, run->cases->len);
+    return run->details ? write_details(run->details, item, score, err) : QG_OK;
+}
+
+static void score_case(void *item, void *data)
+{
+    evaluation *run = data;
+    g_mutex_lock(&run->lock);
+    bool has_failed = run->failure.status != QG_OK;
+    g_mutex_unlock(&run->lock);
+    if (has_failed)
+        return;
+
+    qg_score score = {0};
+    qg_error err;
+    qg_status status = qg_score_case(&score, run->engine, &run->asker, item, &err);
+    g_mutex_lock(&run->lock);
+    if (status == QG_OK)
+        status = record_score(run, item, &score, &err);
+    if (status != QG_OK && run->failure.status == QG_OK)
+        run->failure = err;
+    g_mutex_unlock(&run->lock);
+    g_free(score.sql);
+}
+
 static qg_status score_cases(qg_tally *tally, const qg_cli *cli, const GArray *cases, qg_error *err)
 {
+    if (jobs < 1 || jobs > MOST_JOBS)
+        return qg_fail(err, QG_INVALID, "usage", "--jobs must be from 1 to %d", MOST_JOBS);
     g_autoptr(FILE) details = details_path ? fopen(details_path, "a") : NULL;
     if (details_path && !details)
         return qg_fail(err, QG_INVALID, "usage", "cannot write %s: %s", details_path, g_strerror(errno));
 
-    qg_request asker = {.caller = cli->caller, .observer = qg_cli_interruptible()};
-    for (size_t i = 0; i < cases->len; i++) {
-        const qg_eval_case *item = &g_array_index(cases, qg_eval_case, i);
-        qg_score score;
-        qg_progress("Asking", i, cases->len);
-        qg_status status = qg_score_case(&score, cli->engine, &asker, item, err);
-        qg_progress("Asking", cases->len, cases->len);
-        QG_TRY(status);
-
-        g_autofree char *sql = score.sql;
-        qg_tally_add(tally, &score);
-        if (score.outcome == QG_OUTCOME_UNSCORED) {
-            g_autofree char *note =
-                g_strdup_printf("note: %s is not scored: %s\n", item->id, score.reason.message);
-            qg_print_text(stderr, note);
-        }
-        if (details)
-            QG_TRY(write_details(details, item, &score, err));
-    }
-    return QG_OK;
+    evaluation run = {.engine = cli->engine,
+                      .asker = {.caller = cli->caller, .observer = qg_cli_interruptible()},
+                      .cases = cases,
+                      .details = details,
+                      .tally = tally};
+    g_mutex_init(&run.lock);
+    qg_progress("Asking", 0, cases->len);
+    GThreadPool *threads = g_thread_pool_new(score_case, &run, jobs, TRUE, NULL);
+    for (size_t i = 0; i < cases->len; i++)
+        g_thread_pool_push(threads, &g_array_index(cases, qg_eval_case, i), NULL);
+    g_thread_pool_free(threads, FALSE, TRUE);
+    qg_progress("Asking", cases->len, cases->len);
+    g_mutex_clear(&run.lock);
+    *err = run.failure;
+    return err->status;
 }
 
 static void print_tally(qg_tally *tally, const char *model, qg_format format)

@@ -29,7 +29,11 @@ INSERT INTO tickets VALUES (1, '1', 1, 'open', 'ROW-DATA'), (2, '1', 1, 'closed'
 """
 TABLES = {
     "public.tickets": {"tenant_column": "tenant_id"},
-    "public.customers": {"tenant_column": "tenant_id", "hidden_columns": ["ssn"], "masks": {"phone": "'***'"}},
+    "public.customers": {
+        "tenant_column": "tenant_id",
+        "hidden_columns": ["ssn"],
+        "masks": {"phone": "'***'"},
+    },
     "public.salaries": {"tenant_column": "tenant_id", "groups": ["hr"]},
 }
 COUNT = "SELECT count(*) FROM tickets"
@@ -74,7 +78,12 @@ def test_the_prompt_holds_only_what_the_caller_may_see(ask, model):
     model.default = COUNT
     ask("How many?")
     prompt = model.prompt(0)
-    for shown in ("Support requests", "One line of text", "id integer PRIMARY KEY", "REFERENCES customers(id)"):
+    for shown in (
+        "Support requests",
+        "One line of text",
+        "id integer PRIMARY KEY",
+        "REFERENCES customers(id)",
+    ):
         assert shown in prompt
     assert "enum('open', 'closed')" in prompt
     assert "(masked)" in prompt
@@ -131,7 +140,9 @@ def test_a_second_failure_blocks(ask, model, querygate, reply):
     assert (record["status"], record["code"], len(record["attempts"])) == ("blocked", outcome.json["code"], 2)
 
 
-@pytest.mark.parametrize("value", ["subject::int", "subject::date", "to_date(subject, 'YYYY')", "subject::mood"])
+@pytest.mark.parametrize(
+    "value", ["subject::int", "subject::date", "to_date(subject, 'YYYY')", "subject::mood"]
+)
 def test_row_data_in_an_error_stays_from_the_model(ask, model, value):
     model.say(f"SELECT {value} FROM tickets", COUNT)
     assert ask("How many?").json["attempts"] == 2
@@ -176,7 +187,12 @@ def test_a_batch_carries_on(configure, model, querygate):
     model.say(COUNT, "CANNOT_ANSWER", "SELECT 7")
     lines = "".join(json.dumps({"question": text}) + "\n" for text in ("a", "b", "", " " + "é" * 2000))
     answers = querygate("ask", "--batch", *ADA, stdin=lines).lines
-    assert [answer.get("code") or answer["rows"] for answer in answers] == [[[2]], "declined", "empty_question", [[7]]]
+    assert [answer.get("code") or answer["rows"] for answer in answers] == [
+        [[2]],
+        "declined",
+        "empty_question",
+        [[7]],
+    ]
 
 
 def test_the_model_is_told_when_a_limit_is_required(ask, configure, model):
@@ -203,7 +219,11 @@ def test_a_follow_up_sees_earlier_queries_and_no_rows(ask, model):
 
 @pytest.mark.parametrize(
     "caller",
-    [("--tenant", "2", "--user", "ada", "--groups", "hr"), ("--tenant", "1", "--user", "bob", "--groups", "hr"), ADA],
+    [
+        ("--tenant", "2", "--user", "ada", "--groups", "hr"),
+        ("--tenant", "1", "--user", "bob", "--groups", "hr"),
+        ADA,
+    ],
 )
 def test_only_the_same_caller_may_follow(ask, model, caller):
     model.say("SELECT bonus_pct FROM salaries")
@@ -215,7 +235,11 @@ def test_only_the_same_caller_may_follow(ask, model, caller):
 
 KNOWLEDGE = {
     "instructions": "Weeks start on Monday.",
-    "descriptions": {"public.tickets": "Cases", "customers.name": "Legal name", "customers.ssn": "Tax number"},
+    "descriptions": {
+        "public.tickets": "Cases",
+        "customers.name": "Legal name",
+        "customers.ssn": "Tax number",
+    },
     "glossary": {"backlog": "tickets with status 'open'", "reward": "BONUS_PCT", "identity": "the ssn"},
     "verified": [
         {"question": "How big is the backlog?", "sql": f"{COUNT} WHERE status = 'open'"},
@@ -315,7 +339,9 @@ def test_a_conversation_at_a_terminal(configure, model, tmp_path):
         return seen.decode()
 
     streams = dict.fromkeys(("stdin", "stdout", "stderr"), device)
-    process = subprocess.Popen([command.BINARY, "ask", *ADA], cwd=tmp_path, env=os.environ | {"TERM": "xterm"}, **streams)
+    process = subprocess.Popen(
+        [command.BINARY, "ask", *ADA], cwd=tmp_path, env=os.environ | {"TERM": "xterm"}, **streams
+    )
     try:
         type_after(b"ask> ", "many caf\u00e9s?\x01How \n")  # Ctrl-A goes to the start of the line
         assert "(1 row)" in type_after(b"follow up> ", "And now?\n")
