@@ -115,7 +115,7 @@ static qg_status count_arguments(qg_cli *cli, const qg_command *command, qg_erro
 {
     cli->argument_count = cli->arguments ? (int)g_strv_length(cli->arguments) : 0;
     int most = cli->batch ? 0 : command->max_arguments;
-    if (cli->argument_count > most) {
+    if (cli->arguments && cli->argument_count > most) {
         qg_fail(err, QG_INVALID, "usage", "unexpected argument \"%.60s\"", cli->arguments[most]);
         if (cli->batch)
             return qg_hint(err, "--batch reads standard input.");

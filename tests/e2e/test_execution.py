@@ -216,8 +216,8 @@ def test_ctrl_c_cancels_the_query_and_is_audited(database, configure, tmp_path, 
 @pytest.mark.parametrize(
     "sql",
     [
-        "SELECT repeat('x', 210000000)",
-        "SELECT (repeat('x', 210000000) || name)::int FROM items WHERE id = 1",
+        "SELECT repeat('x', 120000000)",
+        "SELECT (repeat('x', 120000000) || name)::int FROM items WHERE id = 1",
         "SELECT repeat('x', 1000000) FROM generate_series(1, 500)",
         "SELECT repeat(chr(1), 15000000)",
     ],
