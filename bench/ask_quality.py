@@ -1,7 +1,8 @@
 """ask against a plain prompt with one correction, on the same model, scored by `querygate eval`.
 
-The first five of Defog's databases are for tuning, and the other six are reported. The plain prompt's replies
-are generated first and then replayed to `eval`, so that both sides share the extraction, the gate and the scoring.
+The first five of Defog's databases are for tuning, and the other six are reported. The plain prompt's
+replies are generated first and then replayed to `eval`, so both sides share extraction, gate and scoring.
+The questions in unanswerable.jsonl are model-labelled.
 """
 
 import argparse
@@ -28,7 +29,8 @@ Use only the tables and columns in this schema. Reply with the SQL alone. Today 
 COLUMNS = """
 SELECT attrelid::regclass::text, quote_ident(attname), format_type(atttypid, atttypmod),
        col_description(attrelid, attnum),
-       ARRAY(SELECT pg_get_constraintdef(oid) FROM pg_constraint WHERE conrelid = attrelid AND contype IN ('p', 'f'))
+       ARRAY(SELECT pg_get_constraintdef(oid) FROM pg_constraint
+             WHERE conrelid = attrelid AND contype IN ('p', 'f'))
 FROM pg_attribute WHERE attrelid = %s::regclass AND attnum > 0 AND attname <> ALL(%s) ORDER BY attnum
 """
 
@@ -55,7 +57,7 @@ def as_reply(generated: Case) -> Reply:
 def script_plain_replies(
     server: ScriptedModel, model: Model, schema: str, cases: list[Case], ask: list[Any]
 ) -> None:
-    """Queues each question's reply, and after a failure its reply to the error, which comes without a hint."""
+    """Queues each question's reply, and after a failure its reply to the bare error."""
     shared = {
         "system": PLAIN_PROMPT.format(today=datetime.date.today(), schema=schema),
         "max_tokens": MAX_TOKENS,

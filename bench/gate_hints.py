@@ -30,11 +30,13 @@ def fold(name: str) -> str:
     return re.sub(r"[\W_]", "", name.lower())
 
 
-def count_candidates(counts: Counter[str], error: str, hint: str, names: list[Any]) -> bool:
+def count_candidates(counts: Counter[str], error: str, verdict: Any, names: list[Any]) -> bool:
     """Returns False if a close name exists and the hint gives neither it nor the table that has it."""
     missing = MISSING.search(error)
-    if not missing:
+    # The gate stops at the first fault that it meets, which may be another than PostgreSQL's.
+    if not missing or f'{missing[1] or missing[2]}"' not in verdict.get("message", ""):
         return True
+    hint = verdict.get("hint", "")
     wanted = fold(missing[1] or missing[2])
     pairs = [(table, column if missing[1] else table) for table, column in names]
     close = [pair for pair in pairs if difflib.SequenceMatcher(None, wanted, fold(pair[1])).ratio() >= 0.8]
@@ -60,7 +62,7 @@ def main() -> None:
             for case, verdict in zip(cases, verdicts, strict=True):
                 counts = tally[KINDS.get(case["sqlstate"], "other")]
                 counts.update(queries=1, refused=not verdict["ok"], hinted=bool(verdict.get("hint")))
-                is_helpful = count_candidates(counts, case["error"], verdict.get("hint", ""), names)
+                is_helpful = count_candidates(counts, case["error"], verdict, names)
                 if "--misses" in sys.argv and (verdict["ok"] or not is_helpful or not verdict.get("hint")):
                     said = [verdict.get(key, "") for key in ("code", "message", "hint")]
                     print(folder.name, case["id"], case["sqlstate"], case["error"], *said, sep="\t")

@@ -21,86 +21,24 @@ from support.scripted_model import ScriptedModel
 
 TABLE_COUNT = 500
 TUNING_DATABASES = 5
-MODULES = [
-    "billing",
-    "crm",
-    "hr",
-    "warehouse",
-    "marketing",
-    "support",
-    "legal",
-    "fleet",
-    "payroll",
-    "procurement",
-    "store",
-    "clinic",
-    "events",
-]
-ENTITIES = [
-    "account",
-    "address",
-    "approval",
-    "asset",
-    "budget",
-    "campaign",
-    "category",
-    "comment",
-    "contact",
-    "contract",
-    "customer",
-    "document",
-    "employee",
-    "invoice",
-    "item",
-    "location",
-    "message",
-    "order",
-    "payment",
-    "product",
-    "project",
-    "region",
-    "report",
-    "review",
-    "schedule",
-]
-FIELDS = [
-    "name",
-    "title",
-    "description",
-    "status",
-    "type",
-    "code",
-    "amount",
-    "total",
-    "price",
-    "quantity",
-    "rating",
-    "score",
-    "year",
-    "month",
-    "city",
-    "country",
-    "email",
-    "phone",
-    "start_date",
-    "end_date",
-    "created_at",
-    "updated_at",
-    "owner",
-    "notes",
-    "priority",
-    "currency",
-]
+MODULES = "billing crm hr warehouse marketing support legal fleet payroll procurement store clinic events"
+ENTITIES = """account address approval asset budget campaign category comment contact contract customer
+    document employee invoice item location message order payment product project region report review
+    schedule"""
+FIELDS = """name title description status type code amount total price quantity rating score year month city
+    country email phone start_date end_date created_at updated_at owner notes priority currency"""
 COLUMNS = """
-SELECT relname, array_agg(ARRAY[attname::text, CASE WHEN atttypid < 16384 THEN format_type(atttypid, atttypmod)
-                                ELSE 'text' END, col_description(attrelid, attnum)] ORDER BY attnum)
+SELECT relname, array_agg(ARRAY[attname::text,
+    CASE WHEN atttypid < 16384 THEN format_type(atttypid, atttypmod) ELSE 'text' END,
+    col_description(attrelid, attnum)] ORDER BY attnum)
 FROM pg_stat_user_tables JOIN pg_attribute ON attrelid = relid
 WHERE attnum > 0 AND attname NOT IN ('tenant_id', 'access_group') AND NOT attisdropped GROUP BY 1 ORDER BY 1
 """
 FOREIGN_KEYS = """
 SELECT c.relname, a.attname, fc.relname, fa.attname FROM pg_constraint
 JOIN pg_class c ON c.oid = conrelid JOIN pg_attribute a ON (a.attrelid, a.attnum) = (conrelid, conkey[1])
-JOIN pg_class fc ON fc.oid = confrelid JOIN pg_attribute fa ON (fa.attrelid, fa.attnum) = (confrelid, confkey[1])
+JOIN pg_class fc ON fc.oid = confrelid
+JOIN pg_attribute fa ON (fa.attrelid, fa.attnum) = (confrelid, confkey[1])
 WHERE contype = 'f' AND cardinality(conkey) = 1
 """
 
@@ -122,9 +60,10 @@ def read_source(cluster: Any, folder: Path) -> Source:
 
 def invent_sources(count: int) -> list[Source]:
     chance = random.Random(1)
-    sources = {module: Source(module, {}) for module in MODULES}
-    for entity, module in itertools.islice(itertools.product(ENTITIES, MODULES), count):
-        names = ["id", *(f"{other}_id" for other in chance.sample(ENTITIES, 2)), *chance.sample(FIELDS, 7)]
+    modules, entities, fields = MODULES.split(), ENTITIES.split(), FIELDS.split()
+    sources = {module: Source(module, {}) for module in modules}
+    for entity, module in itertools.islice(itertools.product(entities, modules), count):
+        names = ["id", *(f"{other}_id" for other in chance.sample(entities, 2)), *chance.sample(fields, 7)]
         columns = [[name, "text", f"The {name.replace('_', ' ')} of the {entity}"] for name in names]
         sources[module].tables[f"{module}_{entity}"] = columns
     return list(sources.values())

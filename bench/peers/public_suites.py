@@ -32,5 +32,6 @@ def as_lines(items: list[dict[str, Any]]) -> str:
 
 
 def print_table(header: list[str], rows: list[list[object]]) -> None:
-    for row in (header, ["---"] * len(header), *rows):
+    rule: list[object] = ["---"] * len(header)
+    for row in [[*header], rule, *rows]:
         print("| " + " | ".join(map(str, row)) + " |")
