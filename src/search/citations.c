@@ -45,8 +45,8 @@ static uint32_t read_sources(qg_citation_filter *filter, const char *list)
         }
         unsigned last = read_number(&list);
         filter->has_removed |= last < 1 || last > filter->source_count;
-        for (unsigned n = is_range ? previous : MAX(last, 1); n <= MIN(last, filter->source_count); n++)
-            sources |= 1U << n;
+        for (unsigned n = is_range ? previous : MAX(last, 1); n <= MIN(last, QG_MOST_SOURCES); n++)
+            sources |= n <= filter->source_count ? 1U << n : 0;
         previous = last;
         is_range = false;
     }

@@ -8,12 +8,14 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+enum { QG_MOST_SOURCES = 20 };
+
 typedef struct qg_citation_filter {
     GString *text;  /* what may be shown; it only grows, and each citation in it reads [n] */
     uint32_t cited; /* bit n is set once source n is cited */
     bool has_removed;
 
-    unsigned source_count; /* at most 31 */
+    unsigned source_count; /* at most QG_MOST_SOURCES */
     GString *space;        /* held, to go with a false citation */
     GString *bracket;      /* held since an opening bracket */
     bool is_nested;        /* in a bracket that was not a citation */

@@ -16,7 +16,7 @@ const char *qg_cued_intent(const char *question)
         {"how-to",
          {.source = "\\b(how (to|(do|can|should) (i|we|you))|steps (to|for)|(best|easiest) way to|"
                     "wie (\\w+ (ich|man)))\\b|^\\W*cómo (?!funciona|es\\b)|怎么(?!样)|如何"}},
-        {"comparison", {.source = "\\w,? (or|o|oder) (?!not\\b|no\\b|nicht\\b)\\w"}},
+        {"comparison", {.source = "[\\w+#],? (or|o|oder) (?!not\\b|no\\b|nicht\\b)\\w"}},
         {"opinion",
          {.source = "\\b(should (i|we)|best|worth|recommend\\w*|you think|opinions?|overrated|any good|"
                     "mejor(es)?|vale la pena|beste[nrs]?|lohnt)\\b|最好|值得|怎么样"}},

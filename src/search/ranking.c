@@ -8,6 +8,13 @@
 
 enum { MOST_TERMS = 64, CANDIDATES = 100, LONGEST_SKIMMED = 50000 /* characters */ };
 
+/*
+ * The planner does not count the cost of fetching a long vector, so for a common term it would scan the
+ * table, which takes five times as long. Asked for 'a & a & a & a', it expects few rows and keeps to the
+ * index.
+ */
+enum { TERM_REPEATS = 4 };
+
 /* In thousandths. The rewrites share theirs, so that together they cannot outvote the question. */
 enum { QUESTION_WEIGHT = 1000, REWRITES_WEIGHT = 300, PASSAGE_WEIGHT = 200 };
 
@@ -38,9 +45,9 @@ void qg_write_terms_sql(qg_buf *out, const qg_corpus *corpus, const qg_queries *
 }
 
 /* A term as tsquery syntax, in which it is quoted once more. */
-static void add_operand(GString *query, const char *term)
+static void add_operand(GString *query, const char *joiner, const char *term)
 {
-    g_string_append(query, query->len ? " | '" : "'");
+    g_string_append_printf(query, "%s'", query->len ? joiner : "");
     for (; *term; term++) {
         if (*term == '\'' || *term == '\\')
             g_string_append_c(query, *term);
@@ -81,24 +88,25 @@ static void write_postings(qg_buf *out, const qg_corpus *index, json_t *terms)
 {
     const char *term;
     json_t *weight;
-    int number = 0;
+    int number = 1;
     qg_buf_puts(out, "terms(term, lexeme, weight) AS (VALUES ");
     json_object_foreach(terms, term, weight)
     {
-        qg_buf_printf(out, "%s(%d, ", number ? ", " : "", number);
+        qg_buf_printf(out, "%s(%d, ", number > 1 ? ", " : "", number);
         qg_buf_sql_string(out, term);
         qg_buf_printf(out, ", %d)", (int)json_integer_value(weight));
         number++;
     }
 
     qg_buf_puts(out, "),\npostings AS (");
-    number = 0;
+    number = 1;
     json_object_foreach(terms, term, weight)
     {
         g_autoptr(GString) query = g_string_new(NULL);
-        add_operand(query, term);
+        for (int i = 0; i < TERM_REPEATS; i++)
+            add_operand(query, "&", term);
         qg_buf_printf(out, "%s\n SELECT %d AS term, d.%s AS id FROM %s d WHERE d.%s @@ ",
-                      number ? " UNION ALL" : "", number, index->id, index->table, index->vector);
+                      number > 1 ? " UNION ALL" : "", number, index->id, index->table, index->vector);
         write_tsquery(out, query);
         number++;
     }
@@ -115,13 +123,13 @@ static void write_scores(qg_buf *out, const qg_corpus *index, int limit)
     qg_buf_printf(
         out,
         "weights AS MATERIALIZED (\n"
-        " SELECT term, lexeme,\n"
-        "  (weight * 1000 * ln(((SELECT count(*) FROM %s) + 1)::float8 / (holders + 0.5)))::int AS weight\n"
-        " FROM terms JOIN (SELECT term, count(*) AS holders FROM postings GROUP BY term) AS c USING "
+        " SELECT term, lexeme, (weight * 1000 *\n"
+        "  ln(((SELECT count(*) FROM %s) + 1)::float8 / (coalesce(holders, 0) + 0.5)))::int AS weight\n"
+        " FROM terms LEFT JOIN (SELECT term, count(*) AS holders FROM postings GROUP BY term) c USING "
         "(term)),\n"
         "candidates AS (\n"
-        " SELECT id FROM postings JOIN weights USING (term) GROUP BY id ORDER BY sum(weight) DESC, id LIMIT "
-        "%d),\n",
+        " SELECT id FROM postings GROUP BY id\n"
+        " ORDER BY sum((ARRAY(SELECT w.weight FROM weights w ORDER BY w.term))[term]) DESC, id LIMIT %d),\n",
         index->table, CANDIDATES);
     qg_buf_printf(out,
                   "vectors AS MATERIALIZED (\n"
@@ -148,7 +156,7 @@ static void write_excerpt(qg_buf *out, const qg_corpus *corpus, json_t *terms)
     const char *term;
     json_t *weight;
     g_autoptr(GString) any_term = g_string_new(NULL);
-    json_object_foreach(terms, term, weight) add_operand(any_term, term);
+    json_object_foreach(terms, term, weight) add_operand(any_term, "|", term);
 
     qg_buf_printf(out, " CASE WHEN octet_length(d.%1$s::text) <= %2$d THEN d.%1$s::text ELSE ts_headline(",
                   corpus->text, QG_LONGEST_EXCERPT);

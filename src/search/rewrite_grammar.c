@@ -63,7 +63,7 @@ static void add_unspaced_query(GString *rules, char *const *words)
         }
     }
     g_string_append_printf(rules, ") [ 0-9%s\\u0e00-\\u0e7f\\u3040-\\u9fff]{2,22}",
-                           has_latin ? "A-Za-z.+#-" : "");
+                           has_latin ? "A-Za-z.+#\\x2d" : "");
 }
 
 /* Adds the rules `first` and `second`, if the question has two sides. */

@@ -1,6 +1,7 @@
 #include "search/source.h"
 
 #include "base/http.h"
+#include "search/citations.h"
 #include "search/parse.h"
 #include "search/text.h"
 
@@ -54,8 +55,10 @@ static qg_status open_searcher(void **out, qg_engine *engine, qg_error *err)
     int chosen = !qg_yaml_get(section, "documents") && qg_yaml_get(section, "web");
     QG_TRY(qg_yaml_choice(&chosen, section, "source", QG_KEYS("documents", "web"), err));
     qg_searcher searcher = {.source = sources[chosen], .max_sources = 5};
-    QG_TRY(qg_yaml_int(&searcher.max_sources, section, "max_sources", 1, 20, err));
+    QG_TRY(qg_yaml_int(&searcher.max_sources, section, "max_sources", 1, QG_MOST_SOURCES, err));
     QG_TRY(qg_yaml_bool(&searcher.writes_passage, section, "passage", err));
+    if (searcher.writes_passage && searcher.source != &qg_source_documents)
+        return qg_yaml_fail(qg_yaml_get(section, "passage"), err, "`passage` is for documents, not the web");
 
     const qg_yaml *map = qg_yaml_get(section, searcher.source->name);
     if (!map)
