@@ -22,6 +22,8 @@ if(QG_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
+# Not lib/<architecture>: the library finds the llama.cpp module by a relative path.
+set(CMAKE_INSTALL_LIBDIR lib CACHE PATH "Where libraries are installed")
 include(GNUInstallDirs)
 include(cmake/Parts.cmake)
 
@@ -32,6 +34,14 @@ foreach(part base policy gate db model contract store auth engine ask search eva
   endif()
 endforeach()
 
+if(SKBUILD)
+  add_subdirectory(python)
+  return()
+endif()
+
+if(NOT QG_SANITIZE)
+  include(cmake/Install.cmake)
+endif()
 add_subdirectory(bench/store)
 
 if(QG_TESTS)

@@ -28,9 +28,9 @@ qg_status qg_membership_open(qg_membership **out, const qg_yaml *section, const 
     const char *sql = NULL;
     const char *url = NULL;
     const qg_yaml *claims = NULL;
-    QG_TRY(qg_yaml_only(section, QG_KEYS("sql", "claims", "url"), err));
+    QG_TRY(qg_yaml_only(section, QG_KEYS("sql", "claims", "url", "url_env"), err));
     QG_TRY(qg_yaml_string(&sql, section, "sql", err));
-    QG_TRY(qg_yaml_string(&url, section, "url", err));
+    QG_TRY(qg_db_read_url(&url, section, err));
     QG_TRY(qg_yaml_strings(&claims, section, "claims", err));
     if (!sql || !strstr(sql, "$2") || (claims && claims->count == 0)) {
         qg_yaml_fail(section, err, "auth.membership needs `sql` that picks rows by a claim, which is $2");

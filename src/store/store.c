@@ -12,9 +12,9 @@ qg_status qg_store_open(qg_store **out, const qg_config *config, qg_error *err)
     const char *path = "audit.db";
     const char *url = NULL;
     int rows = ROWS_KEEP;
-    QG_TRY(qg_yaml_only(section, QG_KEYS("path", "url", "rows"), err));
+    QG_TRY(qg_yaml_only(section, QG_KEYS("path", "url", "url_env", "rows"), err));
     QG_TRY(qg_yaml_string(&path, section, "path", err));
-    QG_TRY(qg_yaml_string(&url, section, "url", err));
+    QG_TRY(qg_db_read_url(&url, section, err));
     QG_TRY(qg_yaml_choice(&rows, section, "rows", QG_KEYS("keep", "digest"), err));
     if (url && qg_yaml_get(section, "path"))
         return qg_yaml_fail(qg_yaml_get(section, "path"), err, "audit takes `path` or `url`, not both");
