@@ -32,6 +32,7 @@ def as_lines(items: list[dict[str, Any]]) -> str:
 
 
 def print_table(header: list[str], rows: list[list[object]]) -> None:
-    rule: list[object] = ["---"] * len(header)
-    for row in [[*header], rule, *rows]:
+
+    lines: list[list[object]] = [[*header], ["---"] * len(header), *rows]
+    for row in lines:
         print("| " + " | ".join(map(str, row)) + " |")
