@@ -48,25 +48,30 @@ static void add_spaced_query(GString *rules, const char *name, char *const *word
         g_string_append_printf(rules, "word (\" \" word){%d,%d}", FEWEST_WORDS - 1, MOST_WORDS - 1);
 }
 
-/* A query opens with two letters of the question, and has Latin ones only if the question does. */
+/* A query opens with two letters of the question, and has no Latin words but the question's own. */
 static void add_unspaced_query(GString *rules, char *const *words)
 {
-    static qg_pattern latin = {.source = "[a-z]"};
-    bool has_latin = false;
-    int openings = 0;
-    g_string_append(rules, "\nquery ::= (");
+    g_autoptr(GString) openings = g_string_new(NULL);
+    g_autoptr(GString) latin = g_string_new(NULL);
+    int count = 0;
     for (; *words; words++) {
-        has_latin |= qg_pattern_matches(&latin, *words);
-        for (const char *at = *words; *at && openings < MOST_OPENINGS; at = g_utf8_next_char(at)) {
-            g_autofree char *pair = g_utf8_substring(at, 0, *g_utf8_next_char(at) ? 2 : 1);
-            g_string_append_printf(rules, "%s\"%s\"", openings++ ? " | " : "", pair);
+        for (const char *at = *words; *at && count < MOST_OPENINGS; count++) {
+            int length = 0;
+            while (g_ascii_isgraph(at[length]))
+                length++;
+            g_autofree char *opening = length ? g_strndup(at, (size_t)length)
+                                              : g_utf8_substring(at, 0, *g_utf8_next_char(at) ? 2 : 1);
+            g_string_append_printf(openings, "%s\"%s\"", count ? " | " : "", opening);
+            if (length)
+                g_string_append_printf(latin, " | \"%s\"", opening);
+            at = length ? at + length : g_utf8_next_char(at);
         }
     }
-    g_string_append_printf(rules, ") [ 0-9%s\\u0e00-\\u0e7f\\u3040-\\u9fff]{2,22}",
-                           has_latin ? "A-Za-z.+#\\x2d" : "");
+    g_string_append_printf(rules, "\nquery ::= (%s) (\" \"? ([0-9\\u0e00-\\u0e7f\\u3040-\\u9fff]%s)){2,18}",
+                           openings->str, latin->str);
 }
 
-/* Adds the rules `first` and `second`, if the question has two sides. */
+/* If the question has two sides, adds a query for each and one for both. */
 static bool add_options(GString *rules, char *const *words)
 {
     int joiner = 0;
@@ -77,23 +82,28 @@ static bool add_options(GString *rules, char *const *words)
     }
     if (!joiner)
         return false;
+    char *const *right = words + joiner + 1;
+    int right_length = strlen(right[0]) < SHORT_WORD && right[1] ? 2 : 1;
     g_string_append(rules, "\nfirst ::= ");
     add_opening(rules, words + joiner - 1, 1, "solo");
     if (joiner > 1)
         add_opening(rules, words + joiner - 2, 2, "solo");
     g_string_append(rules, "\nsecond ::= ");
-    add_opening(rules, words + joiner + 1,
-                strlen(words[joiner + 1]) < SHORT_WORD && words[joiner + 2] ? 2 : 1, "solo");
+    add_opening(rules, right, right_length, "solo");
+    g_string_append(rules, "\nthird ::= ");
+    if (joiner > 1)
+        g_string_append_printf(rules, "\"%s \"? ", words[joiner - 2]);
+    g_string_append_printf(rules, "\"%s vs %s\" (\" \" word){1,4}", words[joiner - 1], right[0]);
     return true;
 }
 
-/* Adds the rules `first` and `second`, and `query` for the rest. */
+/* Adds the rules `first`, `second` and `third`. */
 static void add_queries(GString *rules, const char *question, bool is_comparison)
 {
     g_auto(GStrv) words = split_words(question);
     if (words[0] && qg_is_unspaced(question)) {
         add_unspaced_query(rules, words);
-        g_string_append(rules, "\nfirst ::= query\nsecond ::= query");
+        g_string_append(rules, "\nfirst ::= query\nsecond ::= query\nthird ::= query");
         return;
     }
     bool is_foreign = qg_is_foreign(question);
@@ -104,10 +114,10 @@ static void add_queries(GString *rules, const char *question, bool is_comparison
         g_string_append_printf(rules, "\nfirst ::= \"%s\"", question);
     else
         add_spaced_query(rules, "first", words, is_foreign ? 2 : 0);
-    g_string_append(rules, "\nsecond ::= query");
+    g_string_append(rules, "\nsecond ::= query\nthird ::= query");
 }
 
-char *qg_rewrite_grammar(const char *question, int query_count)
+char *qg_rewrite_grammar(const char *question, int max_queries)
 {
     static const char ANY_INTENT[] = "comparison\" | \"how-to\" | \"factual\" | \"opinion";
     const char *intent = qg_cued_intent(question);
@@ -115,8 +125,8 @@ char *qg_rewrite_grammar(const char *question, int query_count)
     add_queries(rules, question, g_strcmp0(intent, "comparison") == 0);
     g_string_append_printf(rules, "\nroot ::= (\"%s\") \"\\n\" first \"\\n\" second",
                            intent ? intent : ANY_INTENT);
-    for (int i = QG_FEWEST_QUERIES; i < query_count; i++)
-        g_string_append(rules, " \"\\n\" query");
+    if (max_queries > QG_FEWEST_QUERIES)
+        g_string_append(rules, " \"\\n\" third");
     g_string_append(rules, " \"\\n\"?\n");
     return g_string_free(rules, FALSE);
 }

@@ -92,8 +92,7 @@ static const char *instructions(qg_arena *arena, const qg_rewrite_task *task)
 
 static const char *grammar(qg_arena *arena, const qg_rewrite_task *task)
 {
-    /* The examples show three queries, and a fourth that is forced is mostly a repeat. */
-    g_autofree char *rules = qg_rewrite_grammar(task->question, MIN(task->max_queries, SHOWN_QUERIES));
+    g_autofree char *rules = qg_rewrite_grammar(task->question, task->max_queries);
     return qg_arena_strdup(arena, rules);
 }
 

@@ -35,6 +35,7 @@ static void the_question_shapes_the_grammar(void **state G_GNUC_UNUSED)
     assert_has_rule("fast and cheap: C++ or Node.js?", "first ::= \"C++\"");
     assert_has_rule("fast and cheap: C++ or Node.js?", "second ::= \"Node.js\"");
     assert_has_rule("a bike vs a car", "second ::= \"a car\"");
+    assert_has_rule("heat pump or boiler", "third ::= \"heat \"? \"pump vs boiler\"");
     assert_has_rule("ffmpeg concat without re-encoding", "first ::= \"ffmpeg concat without re-encoding\"\n");
     assert_has_rule("Wie backe ich Brot", "| \"ich Brot\"");
 }
