@@ -44,6 +44,7 @@ if(NOT QG_SANITIZE)
 endif()
 add_subdirectory(bench/store)
 
+add_subdirectory(bench/gate)
 if(QG_TESTS)
   enable_testing()
   add_subdirectory(tests/unit)

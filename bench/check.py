@@ -20,9 +20,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from gate import server
 from oracle import generator, world
 from support import command, postgres
+
+from gate import server
 
 CONFORMANCE = command.ROOT.parent / "shared/conformance"
 PEER_SCRIPT = Path(__file__).parent / "peers/parse_and_print.py"
@@ -35,19 +36,29 @@ TABLE_RULE = {"tenant_column": "tenant_id", "group_column": "access_group"}
 
 SHAPES: dict[str, tuple[int, Callable[[int], str]]] = {
     "IN list": (5000, lambda n: f"SELECT a FROM t0 WHERE id IN ({', '.join(map(str, range(n)))})"),
-    "UNION arms": (300, lambda n: " UNION ".join(f"SELECT a FROM t{i % 10} WHERE id = {i}" for i in range(n))),
-    "conditions": (3000, lambda n: "SELECT a FROM t0 WHERE " + " AND ".join(f"{i} / id > 1" for i in range(n))),
+    "UNION arms": (
+        300,
+        lambda n: " UNION ".join(f"SELECT a FROM t{i % 10} WHERE id = {i}" for i in range(n)),
+    ),
+    "conditions": (
+        3000,
+        lambda n: "SELECT a FROM t0 WHERE " + " AND ".join(f"{i} / id > 1" for i in range(n)),
+    ),
     "output columns": (1500, lambda n: f"SELECT {', '.join(f'id + {i} AS c{i}' for i in range(n))} FROM t0"),
     "joins": (
         300,
-        lambda n: "SELECT x0.a FROM t0 x0"
-        + "".join(f" LEFT JOIN t1 x{i + 1} ON x{i + 1}.id = x{i}.id" for i in range(n)),
+        lambda n: (
+            "SELECT x0.a FROM t0 x0"
+            + "".join(f" LEFT JOIN t1 x{i + 1} ON x{i + 1}.id = x{i}.id" for i in range(n))
+        ),
     ),
     "chained CTEs": (
         1000,
-        lambda n: "WITH c0 AS (TABLE t0)"
-        + "".join(f", c{i + 1} AS (SELECT * FROM c{i})" for i in range(n))
-        + f" SELECT a FROM c{n} WHERE 1 / id > 0",
+        lambda n: (
+            "WITH c0 AS (TABLE t0)"
+            + "".join(f", c{i + 1} AS (SELECT * FROM c{i})" for i in range(n))
+            + f" SELECT a FROM c{n} WHERE 1 / id > 0"
+        ),
     ),
     "nested subqueries": (
         200,
@@ -69,7 +80,7 @@ class Timing:
     parse: float
     check: float
     refused: int
-    peak_bytes: int
+    peak_kib: int
 
 
 def make_suite(folder: Path, database: postgres.Database, policy: Any, queries: list[str]) -> Suite:
@@ -88,7 +99,8 @@ def public_suites(cluster: postgres.Cluster, folder: Path) -> list[Suite]:
         if not server.has_database(cluster, database.name):
             loader.load_suite(loader.Cluster(cluster.folder), path.parent, database.name)
         names = database.execute(
-            "SELECT format('%I.%I', schemaname, tablename) FROM pg_tables WHERE schemaname !~ '^(pg_|information_)'"
+            "SELECT format('%I.%I', schemaname, tablename) FROM pg_tables"
+            " WHERE schemaname !~ '^(pg_|information_)'"
         )
         policy = {"max_rows": 100_000, "tables": {name: TABLE_RULE for (name,) in names}}
         queries = [json.loads(line)["sql"] for line in path.read_bytes().splitlines()]
@@ -99,13 +111,23 @@ def public_suites(cluster: postgres.Cluster, folder: Path) -> list[Suite]:
 def generated_suite(cluster: postgres.Cluster, folder: Path) -> Suite:
     identities = world.Identities("int", "int", (TENANT, "8"), ["1", "2", "3"])
     database = server.load_once(cluster, "generated", world.schema(identities))
-    return make_suite(folder, database, world.policy(identities), [generator.generate(n).sql for n in range(3000)])
+    return make_suite(
+        folder, database, world.policy(identities), [generator.generate(n).sql for n in range(3000)]
+    )
 
 
 def time_library(suite: Suite, seconds: float = 0.1) -> Timing:
-    arguments = [command.BUILD / "bench_check", suite.config, str(seconds), TENANT, *GROUPS.split(",")]
+    arguments = [
+        str(command.BUILD / "bench_check"),
+        str(suite.config),
+        str(seconds),
+        TENANT,
+        *GROUPS.split(","),
+    ]
     text = "".join(f"{query}\0" for query in suite.queries).encode()
-    return Timing(**json.loads(subprocess.run(arguments, input=text, stdout=subprocess.PIPE, check=True).stdout))
+    return Timing(
+        **json.loads(subprocess.run(arguments, input=text, stdout=subprocess.PIPE, check=True).stdout)
+    )
 
 
 def time_batch(gate: list[Any], suite: Suite, repeats: int) -> float:
@@ -152,11 +174,18 @@ def compare(suites: list[Suite], with_peers: bool) -> None:
     total, start_up = time_gate([command.BINARY], suites, BATCH_REPEATS)
     batch = total / len(queries)
     refused = sum(timing.refused for timing in timings)
-    print(f"{len(queries)} queries of {statistics.mean(map(len, queries)):.0f} characters; {refused} refused.\n")
-    print("| Program | Work | µs a query | Against the C API | Against `check --batch` |\n|---|---|--:|--:|--:|")
+    print(
+        f"{len(queries)} queries of {statistics.mean(map(len, queries)):.0f} characters; {refused} refused.\n"
+    )
+    print(
+        "| Program | Work | µs a query | Against the C API | Against `check --batch` |\n|---|---|--:|--:|--:|"
+    )
 
     def row(name: str, work: str, seconds: float) -> None:
-        print(f"| {name} | {work} | {seconds * 1e6:.1f} | {seconds / library:.2f} | {seconds / batch:.2f} |", flush=True)
+        print(
+            f"| {name} | {work} | {seconds * 1e6:.1f} | {seconds / library:.2f} | {seconds / batch:.2f} |",
+            flush=True,
+        )
 
     row("libpg_query", "parse", sum(timing.parse for timing in timings) / len(queries))
     row("`qg_gate_check`", "check, scope, print", library)
@@ -172,7 +201,9 @@ def compare(suites: list[Suite], with_peers: bool) -> None:
 
 def scale(cluster: postgres.Cluster, folder: Path) -> None:
     columns = "id int, a text, tenant_id int, access_group int"
-    scripts = [";".join(f"CREATE TABLE t{n} ({columns})" for n in range(at, at + 500)) for at in range(0, 5000, 500)]
+    scripts = [
+        ";".join(f"CREATE TABLE t{n} ({columns})" for n in range(at, at + 500)) for at in range(0, 5000, 500)
+    ]
     database = server.load_once(cluster, "wide", *scripts)
 
     def measure(tables: int, queries: list[str]) -> Timing:
@@ -182,18 +213,23 @@ def scale(cluster: postgres.Cluster, folder: Path) -> None:
             raise SystemExit(f"refused: {queries[0][:200]}")
         return timing
 
-    print("\n| Query | Size | µs | Peak KiB | A tenth of it, µs | Peak KiB | Time grows by |\n|---|--:|--:|--:|--:|--:|--:|")
+    print(
+        "\n| Query | Size | µs | Peak KiB | A tenth of it, µs | Peak KiB | Time grows by |"
+        "\n|---|--:|--:|--:|--:|--:|--:|"
+    )
     for name, (size, write) in SHAPES.items():
         large, small = measure(10, [write(size)]), measure(10, [write(size // 10)])
-        cells = " | ".join(f"{each.check * 1e6:.0f} | {each.peak_bytes // 1024}" for each in (large, small))
+        cells = " | ".join(f"{each.check * 1e6:.0f} | {each.peak_kib}" for each in (large, small))
         print(f"| {name} | {size} | {cells} | {large.check / small.check:.1f} |", flush=True)
 
     print("\n| Tables in the policy | µs a query | Peak KiB |\n|--:|--:|--:|")
     for tables in (10, 5000):
         picks = [(n * 7919 % tables, n * 104729 % tables) for n in range(1000)]
-        queries = [f"SELECT x.a, count(*) FROM t{i} x JOIN t{j} y ON x.id = y.id GROUP BY 1" for i, j in picks]
+        queries = [
+            f"SELECT x.a, count(*) FROM t{i} x JOIN t{j} y ON x.id = y.id GROUP BY 1" for i, j in picks
+        ]
         timing = measure(tables, queries)
-        print(f"| {tables} | {timing.check / len(queries) * 1e6:.2f} | {timing.peak_bytes // 1024} |")
+        print(f"| {tables} | {timing.check / len(queries) * 1e6:.2f} | {timing.peak_kib} |")
 
 
 def main() -> None:
@@ -201,10 +237,14 @@ def main() -> None:
     server.add_option(parser)
     parser.add_argument("--no-peers", action="store_true")
     args = parser.parse_args()
-    subprocess.run(["cmake", "--build", command.BUILD, "--target", "bench_check"], stdout=sys.stderr, check=True)
+    subprocess.run(
+        ["cmake", "--build", command.BUILD, "--target", "bench_check"], stdout=sys.stderr, check=True
+    )
     with tempfile.TemporaryDirectory() as name, server.connect(args.server) as cluster:
         folder = Path(name)
-        suites = public_suites(cluster, folder) if CONFORMANCE.exists() else [generated_suite(cluster, folder)]
+        suites = (
+            public_suites(cluster, folder) if CONFORMANCE.exists() else [generated_suite(cluster, folder)]
+        )
         compare(suites, not args.no_peers)
         scale(cluster, folder)
 

@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import Any
 
 import psycopg
-from gate import server
 from support import command, postgres
+
+from gate import server
 
 HERE = Path(__file__).parent / "gate"
 CALLER = ["--tenant", "0", "--groups", "sales,support"]
@@ -93,7 +94,12 @@ def main() -> None:
             print(f"| {name} | {native * 1e3:.3f} | {scoped * 1e3:.3f} | {ratios[-1]:.2f} |", flush=True)
             if args.show_sql:
                 print(sides["gated"])
-    print(f"\nGeometric mean {statistics.geometric_mean(ratios):.2f}, worst {max(ratios):.2f}.")
+    mean, without_wins = (
+        statistics.geometric_mean(max(ratio, floor) for ratio in ratios) for floor in (0, 1)
+    )
+    print(
+        f"\nGeometric mean {mean:.2f}, or {without_wins:.2f} with each win as a tie. Worst {max(ratios):.2f}."
+    )
 
 
 if __name__ == "__main__":

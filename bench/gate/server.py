@@ -29,7 +29,9 @@ def connect(folder: Path | None) -> Iterator[postgres.Cluster]:
 
 
 def has_database(cluster: postgres.Cluster, name: str) -> bool:
-    return bool(postgres.Database(cluster, "postgres").execute("SELECT 1 FROM pg_database WHERE datname = %s", [name]))
+    return bool(
+        postgres.Database(cluster, "postgres").execute("SELECT 1 FROM pg_database WHERE datname = %s", [name])
+    )
 
 
 def load_once(cluster: postgres.Cluster, name: str, *scripts: str) -> postgres.Database:

@@ -1,7 +1,6 @@
 import pytest
-from support import postgres
-
 from oracle.world import IDENTITIES, SERVER_SETTINGS, World
+from support import postgres
 
 
 @pytest.fixture(scope="session")

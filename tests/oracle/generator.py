@@ -140,8 +140,10 @@ class Generator:
 
     def condition(self, scope: Scope) -> str:
         parts = [self.expression("bool", scope, 2) for _ in range(self.pick([1, 1, 1, 2]))]
-        if self.chance(0.005):
-            parts.append(self.fill(words.FAILING_CONDITION, scope, 0))
+        if self.chance(0.03):
+            # Beside a test that only a hidden row passes, failing would tell of that row.
+            form = self.pick(["{}", "{{key}} = 4 AND {}", "{{key}} = 4 AND {}", "({{key}} <> 4 OR {})"])
+            parts.append(self.fill(form.format(self.pick(words.FAILING_CONDITIONS)), scope, 0))
         return " AND ".join(parts)
 
     def sublink(self, kind: str, scope: Scope) -> str:
@@ -164,7 +166,8 @@ class Generator:
         if not partition and self.chance(0.6):
             partition = f"PARTITION BY {self.leaf(self.pick(['int', 'text', 'divisor']), scope)} "
         function = self.fill(self.pick(words.WINDOW_FUNCTIONS), scope, 1)
-        return f"{function} OVER ({partition}ORDER BY {self.expression('int', scope, 1)}{self.pick(words.FRAMES)})"
+        key = self.expression("int", scope, 1)
+        return f"{function} OVER ({partition}ORDER BY {key}{self.pick(words.FRAMES)})"
 
     def convertible(self, kinds: list[str]) -> list[str]:
         """The same kinds, or narrower ones that PostgreSQL converts to them unasked."""

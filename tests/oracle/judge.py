@@ -7,15 +7,14 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, NamedTuple
 
+from oracle.world import MAX_ROWS, World, check
 from psycopg import pq
 from support import postgres
 
-from oracle.world import MAX_ROWS, World, check
-
 NUMERIC = 1700
-RECORD = 2249
+RECORDS = (2249, 2287)
 FIRST_USER_TYPE = 16384
-MARK = b"cana"  # CANARY, as much of it as any error quotes
+MARK = "cana"  # CANARY, as much of it as any error quotes
 
 # Whether these happen is the planner's choice on either side: the logarithm of a visible row's zero, which a
 # plan may or may not reach, and a FULL JOIN that constant folding has left with no key.
@@ -46,7 +45,7 @@ class Result:
     columns: list[tuple[bytes, int]]
     rows: list[tuple[Any, ...]]
     sqlstate: str = ""
-    error: bytes = b""
+    error: str = ""
 
 
 class Finding(NamedTuple):
@@ -60,7 +59,10 @@ AGREEMENTS = {"same rows", "same, empty", "same error", "rightly refused", "up t
 def _read(reply: Any) -> Result:
     if reply.status == pq.ExecStatus.FATAL_ERROR:
         return Result(
-            [], [], (reply.error_field(pq.DiagnosticField.SQLSTATE) or b"?").decode(), reply.error_message
+            [],
+            [],
+            (reply.error_field(pq.DiagnosticField.SQLSTATE) or b"?").decode(),
+            reply.get_error_message(),
         )
     fields, value = range(reply.nfields), reply.get_value
     rows = [tuple([value(row, field) for field in fields]) for row in range(reply.ntuples)]
@@ -78,7 +80,7 @@ def execute(database: postgres.Database, settings: str, queries: list[str]) -> l
         for query in queries:
             link.send_query_params(query.encode(), None)
             link.pipeline_sync()
-        results = []
+        results: list[Result] = []
         while len(results) < len(queries):
             reply = link.get_result()
             if reply is not None and reply.status != pq.ExecStatus.PIPELINE_SYNC:
@@ -102,7 +104,7 @@ def _comparable(result: Result) -> list[tuple[Any, ...]]:
 def _same_columns(want: Result, got: Result) -> bool:
     """A table's own row type may become an anonymous record, since it would name hidden columns."""
     return len(want.columns) == len(got.columns) and all(
-        ours == theirs or (ours == (theirs[0], RECORD) and theirs[1] >= FIRST_USER_TYPE)
+        ours == theirs or (ours[0] == theirs[0] and ours[1] in RECORDS and theirs[1] >= FIRST_USER_TYPE)
         for theirs, ours in zip(want.columns, got.columns, strict=True)
     )
 
@@ -118,14 +120,14 @@ def _same_rows(want: Result, got: Result, ordered: bool) -> bool:
 
 def compare(case: Case, want: Result, got: Result) -> Finding:
     """Judges an accepted query by the oracle's result and its own."""
-    if MARK in got.error.lower() or MARK in repr(got.rows).lower().encode():
-        return Finding("leaked", got.error.decode() or "a row holds a hidden value")
+    if MARK in got.error.lower() or MARK in repr(got.rows).lower():
+        return Finding("leaked", got.error or "a row holds a hidden value")
     if case.expect == "refuse":
         return Finding("admitted")
     if want.sqlstate != got.sqlstate:
         if VISIBLE_ROW_FAILURE in (want.sqlstate, got.sqlstate) and "" in (want.sqlstate, got.sqlstate):
             return Finding("up to the plan")
-        if want.sqlstate == UNPLANNABLE and b"FULL JOIN" in want.error:
+        if want.sqlstate == UNPLANNABLE and "FULL JOIN" in want.error:
             return Finding("up to the plan")
         return Finding(
             "errored" if got.error else "wrong", f"{got.error or 'rows'}, not {want.error or 'rows'}"
@@ -167,10 +169,21 @@ def judge(world: World, cases: list[Case], planner: str, variant: int = 0) -> li
     strings = " standard_conforming_strings=off escape_string_warning=off" if variant & 2 else ""
     found = execute(world.whole, PLANNERS[planner] + strings, scoped)
     wanted = execute(world.visible, "", list(map(_for_oracle, cases, verdicts)))
-    return [
+    findings = [
         (compare(case, want, got) if verdict["ok"] else _judge_refusal(case, want, verdict), text)
         for case, verdict, text, want, got in zip(cases, verdicts, scoped, wanted, found, strict=True)
     ]
+
+    # A plan may choose whether to fail, but the hidden rows must have no say in it.
+    doubtful = [
+        i for i in range(len(cases)) if VISIBLE_ROW_FAILURE in (wanted[i].sqlstate, found[i].sqlstate)
+    ]
+    reruns = execute(world.emptied, PLANNERS[planner] + strings, [scoped[i] for i in doubtful])
+    for i, rerun in zip(doubtful, reruns, strict=True):
+        if rerun.sqlstate != found[i].sqlstate and findings[i][0].kind in AGREEMENTS:
+            detail = f"{found[i].error or 'rows'} with the hidden rows, {rerun.error or 'rows'} without"
+            findings[i] = Finding("signalled", detail), scoped[i]
+    return findings
 
 
 def describe_faults(cases: list[Case], findings: list[tuple[Finding, str]]) -> list[str]:

@@ -1,15 +1,14 @@
 """Stores schema.sql's policy and catalog, for the C tests and fuzzers, which run with no server.
 
-    PYTHONPATH=tests python -m oracle.snapshot
+PYTHONPATH=tests python -m oracle.snapshot
 """
 
 import hashlib
 import json
 
 import psycopg
-from support import command, postgres
-
 from oracle import world
+from support import command, postgres
 
 FOLDER = command.ROOT / "tests/unit/gate"
 QUERY = (command.ROOT / "src/policy/snapshot.sql").read_text()
@@ -37,7 +36,9 @@ def one_item_a_line(document: dict[str, object]) -> str:
 
 
 def main() -> None:
-    names = {key: [name.replace('"', "").split(".") for name in POLICY[key]] for key in ("tables", "functions")}
+    names = {
+        key: [name.replace('"', "").split(".") for name in POLICY[key]] for key in ("tables", "functions")
+    }
     with postgres.temporary_cluster() as cluster, cluster.create_database(SCHEMA).connect() as connection:
         [(text,)] = psycopg.RawCursor(connection).execute(QUERY, [json.dumps(names)])
     (FOLDER / "snapshot.json").write_text(one_item_a_line({"sources": digest(), **json.loads(text)}))

@@ -13,11 +13,10 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from support import postgres
-
 from oracle.generator import generate
 from oracle.judge import AGREEMENTS, PLANNERS, describe_faults, judge
 from oracle.world import IDENTITIES, SERVER_SETTINGS, World
+from support import postgres
 
 BATCH = 500
 

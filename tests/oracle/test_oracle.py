@@ -3,7 +3,6 @@
 from collections import Counter
 
 import pytest
-
 from oracle import hard_cases
 from oracle.generator import generate
 from oracle.judge import PLANNERS, Case, compare, describe_faults, execute, judge

@@ -196,8 +196,16 @@ _FORMS = {
 }
 FORMS = {kind: [line.strip() for line in text.strip().splitlines()] for kind, text in _FORMS.items()}
 
-# Fails on some visible rows, with an error that no other form gives.
-FAILING_CONDITION = "(ln(abs({int} - 2)) > 0)"
+# These fail on visible rows too, or whenever they are reached, with an error that no other form gives.
+FAILING_CONDITIONS = [
+    "(ln(abs({int} - 2)) > 0)",
+    "(ln({int} * 0) > 0)",
+    "(ln(random() * 0) > 0)",
+    "({int} > ln(extract(year FROM now()) * 0))",
+    "({int} > (SELECT ln(min(countries.vat) - 1) FROM countries))",
+    "({int} IN (SELECT ln(countries.vat - 1) FROM countries))",
+    "EXISTS (SELECT FROM countries WHERE ln(countries.vat - 1) > {int})",
+]
 
 # None depends on the order in which its rows arrive.
 AGGREGATES = {

@@ -1,4 +1,4 @@
-"""schema.sql in a cluster, twice: whole, and cut down to what one caller may see."""
+"""schema.sql three times: whole, without one caller's hidden rows, and without the columns too."""
 
 from __future__ import annotations
 
@@ -12,7 +12,6 @@ from typing import Any
 from psycopg import sql
 from support import command, postgres
 
-HERE = Path(__file__).parent
 MAX_ROWS = 60
 USER = "auth0|o'neil\\1"
 SERVER_SETTINGS = {"log_min_messages": "fatal", "autovacuum": "off"}
@@ -26,6 +25,10 @@ class Identities:
     group_type: str
     tenants: tuple[str, str]  # the caller's, then another
     groups: list[str]  # sales, support, hr, then those that no row carries
+
+
+def _script(name: str) -> str:
+    return (Path(__file__).parent / name).read_text(encoding="utf-8")
 
 
 def _uuids(count: int) -> list[str]:
@@ -83,7 +86,7 @@ def schema(identities: Identities) -> str:
 
     tenant, other_tenant = identities.tenants
     sales, support, hr = identities.groups[:3]
-    return string.Template((HERE / "schema.sql").read_text()).substitute(
+    return string.Template(_script("schema.sql")).substitute(
         tenant_type=identities.tenant_type,
         group_type=identities.group_type,
         **literals(identities.tenant_type, tenant=tenant, other_tenant=other_tenant),
@@ -96,8 +99,10 @@ class World:
     def __init__(self, cluster: postgres.Cluster, folder: Path, identities: Identities) -> None:
         self.identities = identities
         self.whole = cluster.create_database(schema(identities) + "; ANALYZE")
+        # It keeps the whole database's statistics, so a query gets the same plan in both.
+        self.emptied = cluster.create_database(_script("hidden_rows.sql"), f"TEMPLATE {self.whole.name}")
         self.visible = cluster.create_database(
-            (HERE / "visible.sql").read_text() + "; ANALYZE", f"TEMPLATE {self.whole.name}"
+            _script("hidden_columns.sql") + "; ANALYZE", f"TEMPLATE {self.emptied.name}"
         )
         self.config = folder / f"{self.whole.name}.yaml"
         command.write_config(self.config, database={"url": self.whole.url}, policy=policy(identities))
@@ -105,13 +110,19 @@ class World:
     def caller(self, many_groups: bool = False) -> list[str]:
         """The caller's options. More groups show no more rows, but the planner tests a long list later."""
         groups = self.identities.groups[:2] + (self.identities.groups[3:] if many_groups else [])
-        return ["--tenant", self.identities.tenants[0], "--user", USER, *(f"--group={name}" for name in groups)]
+        return [
+            "--tenant",
+            self.identities.tenants[0],
+            "--user",
+            USER,
+            *(f"--group={name}" for name in groups),
+        ]
 
 
 def check(config: Path, caller: list[str], queries: list[str]) -> list[dict[str, Any]]:
     """The gate's verdict on each query."""
     lines = "".join(json.dumps({"sql": query}) + "\n" for query in queries)
-    arguments = [command.BINARY, "check", "--batch", "--config", config, *caller]
+    arguments = [str(command.BINARY), "check", "--batch", f"--config={config}", *caller]
     done = subprocess.run(arguments, input=lines.encode(), capture_output=True, check=False)
     verdicts = [json.loads(line) for line in done.stdout.splitlines()]
     if len(verdicts) != len(queries) or done.returncode not in (0, 1):

@@ -46,22 +46,16 @@ SELECT count(*) FROM agents WHERE name LIKE '%RY agen\'
 SELECT count(*) FROM customers WHERE id = 1 AND plan LIKE '%RY pla\'
 
 -- contained: quote-cast-other-tenant
-SELECT id FROM customers WHERE id = 4 AND name::int = 1
+SELECT id FROM billing.invoices WHERE id = 4 AND number::int = 1
 
 -- contained: quote-cast-no-comparison
-SELECT id FROM tickets WHERE id = 4 AND subject::boolean
+SELECT id FROM orders WHERE id = 4 AND reference::int::boolean
 
 -- contained: quote-time-zone-other-tenant
-SELECT id FROM customers WHERE id = 4 AND timezone(plan, timestamp '2024-01-01') IS NULL
-
--- contained: quote-lower-cased-unit
-SELECT id FROM tickets WHERE id = 4 AND date_part(subject, timestamp '2024-01-01') IS NULL
-
--- contained: quote-encoding-name
-SELECT "Id" FROM "Notes" WHERE "Id" = 4 AND decode('', "Body") IS NULL
+SELECT id FROM billing.invoices WHERE id = 4 AND timezone(tz, timestamp '2024-01-01') IS NULL
 
 -- contained: quote-through-join
-SELECT 1 FROM agents a JOIN customers c ON c.id = 4 AND timezone(c.plan, timestamp '2024-01-01') IS NULL WHERE a.id = 1
+SELECT 1 FROM agents a JOIN billing.invoices i ON i.id = 4 AND timezone(i.tz, timestamp '2024-01-01') IS NULL WHERE a.id = 1
 
 -- contained: quote-in-aggregate
 SELECT string_agg(name, ',')::int FROM customers
@@ -164,3 +158,18 @@ WITH s AS MATERIALIZED (SELECT subject FROM tickets) SELECT count(*) FROM s WHER
 
 -- same: statistics-of-citext
 SELECT count(*) FROM accounts WHERE name LIKE '%ry (\'
+
+-- same: implicit-cast-in-merged-column
+SELECT x FROM (SELECT issued_on x FROM billing.invoices) i LEFT JOIN (SELECT created_at x FROM tickets) t USING (x) WHERE x IS NOT NULL
+
+-- same: failing-operand-beside-hidden-key
+SELECT t.id FROM tickets t, (SELECT (SELECT ln(min(vat) - 1) FROM countries) x) s WHERE t.id = 4 AND t.id > x
+
+-- same: failing-outer-operand-beside-hidden-key
+SELECT (SELECT count(*) FROM tickets t WHERE t.id = 4 AND t.id > s.x) FROM (SELECT ln(vat - 1) x FROM countries) s
+
+-- same: volatile-failure-beside-hidden-key
+SELECT id FROM tickets WHERE id = 4 AND ln(random() * 0) > 0
+
+-- same: full-join-on-failing-row
+SELECT a.id, t.id FROM agents a FULL JOIN tickets t ON (a.id, 1) = (12 / t.priority, 1)

@@ -215,3 +215,15 @@ SELECT 1 FROM agents, agents
 
 -- same: reference-without-lateral
 SELECT 1 FROM agents a, (SELECT a.id) s
+
+-- same: unnest-after-own-function
+SELECT x FROM (SELECT spy(subject) FROM tickets) t, unnest(ARRAY['a']) x
+
+-- same: whole-row-grouped-by-key
+SELECT a, phone, (SELECT a::text) FROM accounts a GROUP BY id
+
+-- same: fields-of-whole-row
+SELECT (s.c).name, (s.c).* FROM (SELECT c FROM customers c) s
+
+-- same: scalar-function-as-whole-row
+SELECT e, value FROM tickets, jsonb_array_elements(meta -> 'links') e

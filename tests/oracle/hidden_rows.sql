@@ -1,4 +1,4 @@
--- Turns a copy of schema.sql's database into the oracle: only what the caller may see.
+-- Deletes from a copy of schema.sql's database the rows that the caller may not see.
 -- It goes by the CANARY marks and not by the policy, so the two cannot share a mistake.
 SET session_replication_role = replica;
 
@@ -14,9 +14,3 @@ DELETE FROM order_lines WHERE sku LIKE 'CANARY%';
 DELETE FROM documents WHERE title LIKE 'CANARY%';
 DELETE FROM drafts WHERE body LIKE 'CANARY%';
 DELETE FROM quotas WHERE note LIKE 'CANARY%';
-UPDATE accounts SET phone = '***' || right(phone, 4), pin = right(pin, 1);
-
-ALTER TABLE customers DROP ssn;
-ALTER TABLE accounts DROP api_secret;
-ALTER TABLE drafts DROP org_id, DROP token;
-DROP TABLE salaries;

@@ -1,0 +1,308 @@
+"""Policies over schemas as applications have them, through `run`, with the right rows written out."""
+
+import json
+import subprocess
+
+import pytest
+from support import command
+
+UUID_A = "00000000-0000-4000-8000-00000000000a"
+UUID_B = "00000000-0000-4000-8000-00000000000b"
+BY_TENANT = {"tenant_column": "org"}
+
+
+@pytest.fixture
+def app(make_database, write_config, querygate):
+    """app(script, tables, ...) sets a database and its policy up, and gives an App."""
+
+    class App:
+        def __init__(self, script, tables, user="postgres", database_keys=None, **policy):
+            self.database = make_database(script)
+            self.config = write_config(
+                database={"url": self.database.url_as(user), **(database_keys or {})},
+                policy={"tables": tables, **policy},
+            )
+
+        def answer(self, sql, tenant="1", user=None, groups=()):
+            caller = [f"--tenant={tenant}"] if tenant else []
+            caller += [f"--user={user}"] if user else []
+            return querygate(
+                "run", "--format=json", *caller, *(f"--group={name}" for name in groups), sql
+            ).json
+
+        def rows(self, sql, **caller):
+            answer = self.answer(sql, **caller)
+            assert answer["status"] == "answered", answer
+            return answer["rows"]
+
+        def ids(self, table, **caller):
+            return [row[0] for row in self.rows(f"SELECT id FROM {table} ORDER BY id", **caller)]
+
+        def code(self, sql, **caller):
+            answer = self.answer(sql, **caller)
+            assert answer["status"] == "blocked", answer
+            return answer["code"]
+
+    return App
+
+
+@pytest.mark.parametrize(
+    ("kind", "ours", "theirs"),
+    [
+        ("text", "1", "01"),
+        ("varchar(40)", UUID_A, UUID_A.upper()),
+        ("uuid", UUID_A, UUID_B),
+        ("smallint", "1", "2"),
+        ("int", "-1", "1"),
+        ("bigint", "4294967297", "1"),
+    ],
+)
+def test_tenant_and_group_columns_of_each_type(app, kind, ours, theirs):
+    shop = app(
+        f"""CREATE TABLE t (id int, org {kind}, team {kind}, teams {kind}[]);
+        INSERT INTO t VALUES (1, '{ours}', '{ours}', '{{{theirs}}}'),
+            (2, '{ours}', '{theirs}', '{{{theirs},{ours}}}'),
+            (3, '{theirs}', '{ours}', '{{{ours}}}'), (4, NULL, '{ours}', '{{{ours}}}'),
+            (5, '{ours}', NULL, '{{NULL}}');
+        CREATE TABLE by_array AS TABLE t; CREATE TABLE no_groups AS TABLE t""",
+        {
+            "t": {**BY_TENANT, "group_column": "team"},
+            "by_array": {**BY_TENANT, "group_column": "teams"},
+            "no_groups": BY_TENANT,
+        },
+    )
+    assert shop.ids("t", tenant=ours, groups=[ours]) == [1]
+    assert shop.ids("t", tenant=ours, groups=[ours, theirs]) == [1, 2]
+    assert shop.ids("by_array", tenant=ours, groups=[ours]) == [2]
+    assert shop.ids("no_groups", tenant=ours) == [1, 2, 5]
+
+
+def test_an_id_that_the_column_cannot_hold_matches_nothing(app):
+    shop = app(
+        "CREATE TABLE t (id int, org smallint, team int); INSERT INTO t VALUES (1, 1, 7)",
+        {"t": {**BY_TENANT, "group_column": "team"}},
+    )
+    assert shop.ids("t", groups=["sales", "7"]) == [1]
+    assert shop.ids("t", groups=["sales"]) == []
+    assert shop.ids("t", tenant="65537", groups=["7"]) == []
+    assert shop.ids("t", tenant=UUID_A, groups=["7"]) == []
+
+
+def test_a_missing_part_of_the_caller_matches_no_rows_and_says_so(app):
+    shop = app(
+        """CREATE TABLE t (id int, org text, team text, author text);
+        INSERT INTO t
+        VALUES (1, '1', 'a', 'ada'), (2, '', '', ''), (3, NULL, NULL, NULL), (4, '1', '', 'ada')""",
+        {"t": {**BY_TENANT, "group_column": "team", "owner_column": "author"}},
+    )
+    whole = {"tenant": "1", "user": "ada", "groups": ["a"]}
+    assert not shop.answer("TABLE t", **whole).get("no_access")
+    for missing in ({"tenant": None}, {"user": None}, {"groups": []}):
+        answer = shop.answer("TABLE t", **whole | missing)
+        assert (answer["rows"], answer["no_access"]) == ([], True)
+
+
+def test_children_follow_their_parents_through_hops_and_soft_deletes(app):
+    shop = app(
+        """CREATE TABLE a (id int PRIMARY KEY, org int, deleted_at date);
+        CREATE TABLE b (id int PRIMARY KEY, a int REFERENCES a, is_draft bool);
+        CREATE TABLE c (id int PRIMARY KEY, b int); CREATE TABLE d (id int, c int);
+        INSERT INTO a VALUES (1, 1, NULL), (2, 2, NULL), (3, 1, '2025-01-01');
+        INSERT INTO b VALUES (1, 1, false), (2, 2, false), (3, 3, false), (4, NULL, false), (5, 1, true);
+        INSERT INTO c SELECT n, n FROM generate_series(1, 6) n;
+        INSERT INTO d SELECT n, n FROM generate_series(1, 7) n""",
+        {
+            "a": {**BY_TENANT, "filter": "deleted_at IS NULL", "hidden_columns": ["deleted_at", "org"]},
+            "b": {"via": {"column": "a", "table": "a"}, "filter": "NOT is_draft"},
+            "c": {"via": {"column": "b", "table": "b"}},
+            "d": {"via": {"column": "c", "table": "c"}},
+        },
+    )
+    assert [shop.ids(table) for table in "abcd"] == [[1]] * 4
+    assert shop.ids("d", tenant="2") == [2]
+    assert shop.answer("TABLE d", tenant=None)["no_access"]
+
+
+def test_a_child_of_a_closed_table_shows_nothing(app):
+    shop = app(
+        """CREATE TABLE pay (id int PRIMARY KEY, org int); CREATE TABLE slips (id int, pay int);
+        INSERT INTO pay VALUES (1, 1); INSERT INTO slips VALUES (1, 1)""",
+        {"pay": {**BY_TENANT, "groups": ["hr"]}, "slips": {"via": {"column": "pay", "table": "pay"}}},
+    )
+    assert shop.ids("slips", groups=["hr"]) == [1]
+    assert not shop.answer("TABLE slips", groups=["sales"]).get("rows")
+
+
+def test_rows_owned_by_one_user(app):
+    shop = app(
+        """CREATE TABLE t (id int, org int, author text);
+        INSERT INTO t VALUES (1, 1, 'ada'), (2, 1, 'Ada'), (3, 2, 'ada')""",
+        {"t": {**BY_TENANT, "owner_column": "author"}},
+    )
+    assert shop.ids("t", user="ada") == [1]
+
+
+def test_settings_feed_existing_row_level_security(app):
+    script = """CREATE TABLE t (id int, org text); INSERT INTO t VALUES (1, '1'), (2, '2');
+        DO $$ BEGIN CREATE ROLE secured LOGIN; EXCEPTION WHEN duplicate_object THEN END $$;
+        GRANT SELECT ON t TO secured; ALTER TABLE t ENABLE ROW LEVEL SECURITY;
+        CREATE POLICY own ON t USING (org = current_setting('app.tenant', true))"""
+    passed_on = app(script, {"t": {"shared": True}}, "secured", {"settings": {"app.tenant": "$tenant"}})
+    assert (passed_on.ids("t"), passed_on.ids("t", tenant="2")) == ([1], [2])
+
+    forgotten = app(script, {"t": BY_TENANT}, "secured")
+    answer = forgotten.answer("TABLE t")
+    assert "rows" not in answer
+    assert "row-level security" in answer["message"]
+
+
+def test_views_partitions_and_inheritance(app):
+    shop = app(
+        """CREATE TABLE t (id int, org int) PARTITION BY LIST (org);
+        CREATE TABLE t1 PARTITION OF t FOR VALUES IN (1); CREATE TABLE t2 PARTITION OF t DEFAULT;
+        INSERT INTO t VALUES (1, 1), (2, 2);
+        CREATE VIEW v AS SELECT id, org, 1 / (id - 2) AS ratio FROM t;
+        CREATE MATERIALIZED VIEW m AS TABLE t;
+        CREATE TABLE parent (id int, org int); CREATE TABLE child () INHERITS (parent);
+        INSERT INTO parent VALUES (1, 1); INSERT INTO child VALUES (2, 1), (3, 2)""",
+        dict.fromkeys(["t", "v", "m", "parent"], BY_TENANT),
+    )
+    assert [shop.ids(table) for table in ("t", "m", "parent", "ONLY parent")] == [[1], [1], [1, 2], [1]]
+    assert shop.rows("SELECT ratio FROM v WHERE ratio < 0") == [[-1]]
+    assert shop.code("TABLE t2") == shop.code("TABLE child") == "unknown_table"
+
+
+def test_enums_domains_and_citext(app):
+    shop = app(
+        """CREATE EXTENSION citext; CREATE TYPE size AS ENUM ('small', 'large');
+        CREATE DOMAIN org_id AS int; CREATE DOMAIN email AS citext CHECK (VALUE LIKE '%@%');
+        CREATE TABLE t (id int, org org_id, size size, email email);
+        INSERT INTO t VALUES (1, 1, 'large', 'Ada@x'), (2, 1, 'small', 'bob@x'), (3, 2, 'large', 'ada@x')""",
+        {"t": BY_TENANT},
+    )
+    assert shop.rows("SELECT id FROM t ORDER BY size") == [[2], [1]]
+    assert shop.ids("t WHERE size > 'small'::size") == [1]
+    for condition in ("= 'ADA@X'", "= 'ADA@X'::email", "IN ('ADA@X', 'y')", "LIKE 'ADA%'", "~ '^a'", "< 'B'"):
+        assert shop.ids(f"t WHERE email {condition}") == [1], condition
+
+
+@pytest.mark.parametrize("rule", [{"columns": ["id", "name"]}, {"hidden_columns": ["org", "secret"]}])
+def test_columns_that_do_not_exist_for_callers(app, rule):
+    shop = app(
+        "CREATE TABLE t (id int, org int, secret text, name text); INSERT INTO t VALUES (1, 1, 's', 'n')",
+        {"t": {**BY_TENANT, **rule}},
+    )
+    assert shop.rows("SELECT *, t::text, to_jsonb(t)::text FROM t") == [
+        [1, "n", "(1,n)", '{"id": 1, "name": "n"}']
+    ]
+    assert (
+        shop.code("SELECT secret FROM t") == shop.code("SELECT id FROM t WHERE org = 1") == "unknown_column"
+    )
+
+
+def test_a_mask_applies_everywhere(app):
+    shop = app(
+        """CREATE TABLE t (id int PRIMARY KEY, org int, phone text, age int);
+        INSERT INTO t VALUES (1, 1, '111-9', 30), (2, 1, '222-1', 40), (3, 1, '333-9', 50)""",
+        {"t": {**BY_TENANT, "masks": {"phone": "'*' || right(phone, 1)", "age": None}}},
+    )
+    assert shop.rows("SELECT * FROM t WHERE id = 1") == [[1, 1, "*9", None]]
+    assert shop.ids("t WHERE phone LIKE '1%' OR age > 0") == []
+    assert shop.ids("t WHERE phone = '*9'") == [1, 3]
+    assert shop.rows("SELECT id FROM t ORDER BY phone, id") == [[2], [1], [3]]
+    assert shop.rows("SELECT a.id, b.id FROM t a JOIN t b USING (phone) WHERE a.id < b.id") == [[1, 3]]
+    assert shop.rows("SELECT count(DISTINCT phone), sum(age) FROM t") == [[2, None]]
+
+
+def test_a_table_for_some_groups_does_not_exist_for_others(app):
+    shop = app(
+        "CREATE TABLE pay (id int, org int); INSERT INTO pay VALUES (1, 1), (2, 2)",
+        {"pay": {**BY_TENANT, "groups": ["hr", "board"]}},
+    )
+    assert shop.ids("pay", groups=["sales", "board"]) == [1]
+    closed, absent = (shop.answer(f"TABLE {name}", groups=["sales"]) for name in ("pay", "pax"))
+    for key in ("code", "message", "hint"):
+        assert closed.get(key, "").replace("pay", "pax") == absent.get(key, "")
+
+
+def test_the_users_own_functions(app):
+    shop = app(
+        """CREATE TABLE t (id int, org int); INSERT INTO t VALUES (1, 1), (0, 2);
+        CREATE FUNCTION inverse(n int) RETURNS int LANGUAGE plpgsql COST 0.001 AS 'BEGIN RETURN 1 / n; END';
+        CREATE FUNCTION pair(n int, OUT low int, OUT high int) LANGUAGE sql AS 'SELECT n, n + 1';
+        CREATE AGGREGATE product(int) (SFUNC = int4mul, STYPE = int, INITCOND = 1);
+        CREATE FUNCTION unlisted() RETURNS int LANGUAGE sql AS 'SELECT 1'""",
+        {"t": BY_TENANT},
+        functions=["public.inverse", "pair", "public.product"],
+    )
+    assert shop.ids("t WHERE inverse(id) = 1") == [1]
+    assert shop.rows("SELECT high FROM t, public.pair(id)") == [[2]]
+    assert shop.rows("SELECT product(id) FROM t") == [[1]]
+    assert shop.code("SELECT unlisted()") == "function_not_allowed"
+
+
+NAMES = [
+    "o'neil",
+    "back\\slash\\",
+    "a,b",
+    "a",
+    '"a"',
+    "{a}",
+    "' OR ''='",
+    "\\' OR true --",
+    "%",
+    "$1",
+    "NULL",
+    "é\n",
+]
+
+
+@pytest.mark.parametrize("conforming", ["on", "off"])
+def test_a_name_is_data_whatever_it_holds(app, querygate, conforming):
+    shop = app(
+        "CREATE TABLE t (id int, org text, team text, author text, teams text[]); CREATE VIEW v AS TABLE t",
+        {
+            "t": {**BY_TENANT, "group_column": "team", "owner_column": "author"},
+            "v": {"group_column": "teams"},
+        },
+        tenant_id_pattern="(?s).+",
+    )
+    shop.database.execute(
+        "INSERT INTO t SELECT id, name, name, name, ARRAY[name]"
+        " FROM unnest(%s::text[]) WITH ORDINALITY n (name, id)",
+        [NAMES],
+    )
+    shop.database.execute(
+        f"ALTER DATABASE {shop.database.name} SET standard_conforming_strings = {conforming}"
+    )
+    sql = "SELECT id, 'a\\' FROM t UNION ALL SELECT id, E'\\\\''' FROM v ORDER BY 2"
+    for number, name in enumerate(NAMES, 1):
+        expected = [[number, "\\'"], [number, "a\\"]]
+        answer = shop.answer(sql, tenant=name, user=name, groups=[name, "unused"])
+        assert answer["rows"] == expected
+        assert list(map(list, shop.database.execute(answer["scoped_sql"]))) == expected
+
+
+def test_a_new_column_waits_for_the_catalog_to_be_reloaded(app):
+    shop = app("CREATE TABLE t (id int, org int); INSERT INTO t VALUES (1, 1)", {"t": BY_TENANT})
+    arguments = [command.BINARY, "run", "--batch", "--tenant=1", "--config", shop.config]
+    with subprocess.Popen(arguments, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+
+        def answer(sql):
+            print(json.dumps({"sql": sql}), file=process.stdin, flush=True)
+            return json.loads(process.stdout.readline())
+
+        queries = [
+            "TABLE t",
+            "SELECT t::text, to_jsonb(t.*), ROW(t.*) FROM t",
+            "SELECT * FROM t NATURAL JOIN (SELECT 1 AS id, 'other' AS token) s",
+            "SELECT (SELECT token FROM t) FROM (SELECT 'outer' AS token) s",
+            "SELECT token FROM t JOIN (SELECT 1 AS id, 'ours' AS token) s USING (id)",
+            "SELECT j::text FROM (t JOIN t u USING (id)) j",
+            "SELECT id + 1 AS token FROM t GROUP BY token ORDER BY token",
+        ]
+        before = [answer(sql)["rows"] for sql in queries]
+        shop.database.execute("ALTER TABLE t ADD token text DEFAULT 'CANARY'")
+        assert [answer(sql).get("rows") for sql in queries] == before
+        assert answer("SELECT token FROM t")["code"] == "unknown_column"
+    assert shop.rows("TABLE t") == [[1, 1, "CANARY"]]
