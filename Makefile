@@ -11,17 +11,19 @@ CONFIGURE = cmake -B $(BUILD) --log-level=WARNING $(CMAKE_FLAGS)
 export CMAKE_GENERATOR ?= Ninja
 export QUERYGATE_BUILD := $(abspath $(BUILD))
 
-.PHONY: all demo demo-web test test-sanitize lint bench install clean
+.PHONY: all demo demo-web test test-sanitize lint bench install deb clean
 
 all:
 	@scripts/setup build
 	$(CONFIGURE) -DQG_TESTS=OFF
 	cmake --build $(BUILD)
 
+demo: SCRIPT = demo/run
+demo-web: SCRIPT = demo/serve
 demo demo-web:
 	@scripts/setup demo
 	@$(MAKE) --no-print-directory all
-	@scripts/$@
+	@$(SCRIPT)
 
 test:
 	@scripts/setup test
@@ -46,6 +48,9 @@ bench:
 
 install: all
 	cmake --install $(BUILD)
+
+deb: all
+	cpack --config $(BUILD)/CPackConfig.cmake
 
 clean:
 	rm -rf $(BUILD) build-sanitize .local
