@@ -55,11 +55,19 @@ static bool is_comment(const char *at)
     return *at == '#' || g_str_has_prefix(at, "//") || g_str_has_prefix(at, "/*");
 }
 
+static bool is_literal(const char *at)
+{
+    static const char *const words[] = {"null", "None", "true", "false", "...", "…"};
+    for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
+        if (g_str_has_prefix(at, words[i]))
+            return true;
+    return strchr(",]", at[strspn(at, "0123456789.")]);
+}
+
 static bool starts_value(const char *at)
 {
     return quote_length(at) || strchr("[]{}\r\n", *at) || bare_key_length(at) || is_comment(at) ||
-           g_str_has_prefix(at, "null") || g_str_has_prefix(at, "None") || g_str_has_prefix(at, "...") ||
-           g_str_has_prefix(at, "…") || strchr(",]", at[strspn(at, "0123456789.")]);
+           is_literal(at);
 }
 
 /* A quotation mark ends its string only if structure follows. Otherwise it is an inch mark or the like. */
@@ -133,6 +141,9 @@ static bool opens_structure(const char *at)
     if (*at != '[' && *at != '{')
         return false;
     const char *first = at + 1 + strspn(at + 1, SPACE);
+    const char *after_numbers = first + strspn(first, "0123456789, ");
+    if (*after_numbers == '"')
+        return true;
     if (first > at + 1 && is_comment(first))
         return true;
     return quote_length(first) || strchr("[]{}", *first) || g_str_has_prefix(first, "null") ||
@@ -143,6 +154,9 @@ static place under_key(place outer, const char *key)
 {
     static qg_pattern complaint = {.source = "^(error|message|refusal|status|role)$"};
     qg_label label = qg_pattern_matches(&complaint, key) ? QG_LABEL_NOTE : qg_label_meaning(key);
+    /* Alone it is the user's question said back; in a list, each is a rewording. */
+    if (outer.rank & IN_ARRAY && g_ascii_strcasecmp(key, "question") == 0)
+        label = QG_LABEL_OTHER;
     if (outer.label == QG_LABEL_NOTE || (outer.label == QG_LABEL_INTENT && label == QG_LABEL_OTHER))
         return outer;
     outer.label = label;
