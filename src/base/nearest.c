@@ -16,6 +16,12 @@ static size_t fold(char *out, const char *name)
     return length;
 }
 
+bool qg_is_same_word(const char *a, const char *b)
+{
+    char folded[2][LONGEST + 1];
+    return fold(folded[0], a) == fold(folded[1], b) && g_str_equal(folded[0], folded[1]);
+}
+
 /* Insertions, deletions, substitutions and swaps of neighbours. */
 static unsigned edits(const char *a, size_t a_length, const char *b, size_t b_length)
 {
@@ -58,5 +64,5 @@ bool qg_nearest_offer(qg_nearest *nearest, const char *name)
 
 bool qg_nearest_is_close(const qg_nearest *nearest)
 {
-    return nearest->best && nearest->cost <= MAX(EDIT_COST, strlen(nearest->wanted) * EDIT_COST * 2 / 5);
+    return nearest->best && nearest->cost <= strlen(nearest->wanted) * EDIT_COST * 2 / 5;
 }

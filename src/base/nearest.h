@@ -11,5 +11,7 @@ typedef struct qg_nearest {
 
 /* Returns true if `name` is now the best. The name is borrowed. */
 bool qg_nearest_offer(qg_nearest *nearest, const char *name);
+/* Whether two names differ only in case and punctuation. */
+bool qg_is_same_word(const char *a, const char *b);
 /* Whether `best` looks like a slip for `wanted`, and not merely the least distant name. */
 bool qg_nearest_is_close(const qg_nearest *nearest);

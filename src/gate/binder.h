@@ -43,9 +43,20 @@ typedef struct qg_conditions {
     struct qg_range *tables;
 } qg_conditions;
 
+/*
+ * A subquery or wrapped table can pass out an extra column, qg_visible, so that conditions outside can be
+ * guarded and it needs no fence. All mentions of a CTE share one.
+ */
+typedef struct qg_witness {
+    struct qg_level *level; /* NULL for a table */
+    bool is_wanted;
+    bool is_barred; /* something would see the extra column */
+} qg_witness;
+
 /* Something in FROM: a table, a CTE, a subquery, a function or a join. */
 typedef struct qg_range {
-    const char *name;  /* as the query knows it; NULL for none */
+    const char *name; /* as the query knows it; NULL for none */
+    uint32_t name_hash;
     const char *alias; /* as it is printed */
     const qg_column *columns;
     size_t column_count;
@@ -66,7 +77,8 @@ typedef struct qg_range {
     bool is_only;
     struct qg_range *next_table; /* in the same qg_conditions */
 
-    qg_passage source; /* of anything but a table, with its alias */
+    qg_witness *witness; /* NULL if it cannot have one */
+    qg_passage source;   /* of anything but a table, with its alias */
     bool is_lateral;
     bool is_scalar;                    /* a function's one column, which its name also means */
     bool is_nullable;                  /* by an outer join */
@@ -84,6 +96,7 @@ typedef struct qg_outputs {
     qg_ref *sources; /* for each column that merely repeats one of FROM */
     size_t count;
     size_t capacity;
+    qg_witness *witness;
     bool is_open;
     bool is_one_row; /* or none */
     bool reads_outside_in_from;
@@ -94,6 +107,7 @@ typedef enum qg_clause { QG_IN_FROM, QG_IN_WHERE, QG_IN_KEYS, QG_IN_AGGREGATE, Q
 /* One SELECT. */
 typedef struct qg_level {
     struct qg_level *parent;
+    struct qg_level *enclosing; /* the nearest ancestor with any name in scope */
     int depth;
     qg_clause clause;
     qg_range *visible;
@@ -103,6 +117,7 @@ typedef struct qg_level {
     size_t first_touch;
     const List *targets;
     bool has_aggregate;
+    bool has_outputs;
 } qg_level;
 
 struct qg_binder {
@@ -316,6 +331,7 @@ void qg_refuse_overload(qg_binder *b, int location, const char *name, const qg_r
 
 /* harmless.c */
 extern const qg_type qg_exact_number; /* an integer or a numeric */
+extern const qg_type qg_some_text;
 bool qg_is_comparison(const char *name);
 bool qg_is_comparable(const qg_type *type);
 bool qg_reads_no_row(qg_value value);
@@ -330,8 +346,18 @@ void qg_bind_conditions(qg_binder *b, const Node *node, qg_conditions *condition
 void qg_bind_having(qg_binder *b, const Node *node, bool is_open);
 void qg_render_conditions(qg_binder *b, qg_buf *out, const void *conditions);
 void qg_render_own_conjuncts(qg_binder *b, qg_buf *out, const qg_range *range);
+
+/* guard.c */
+/* Notes that a condition on this open range could fail. */
+void qg_put_at_risk(qg_range *range);
+void qg_bar_witness(qg_range *range);
 /* Fences whatever open ranges the column comes from. */
 void qg_fence(qg_binder *b, qg_ref ref);
+/* Renders a condition that holds only if the ranges' current rows are visible. */
+void qg_render_guard(qg_binder *b, qg_buf *out, qg_range *const *ranges, size_t count);
+/* Each renders the extra column, if it is needed, at the end of a select list. */
+void qg_render_witness(qg_binder *b, qg_buf *out, const void *witness);
+void qg_render_table_witness(qg_binder *b, qg_buf *out, const qg_range *range, const char *separator);
 
 /* scope.c */
 /* Whether the table stands in FROM as itself, with its predicate in a WHERE or an ON. */

@@ -38,6 +38,9 @@ static callee find_callee(qg_binder *b, const FuncCall *call)
     f.listed = find_listed(b, &f);
     if (list_length(call->funcname) > 2 || (!f.builtin && !f.listed && b->caller))
         qg_refuse_function(b, call);
+    if (!b->caller && (call->over || (f.builtin && f.builtin->kind >= QG_AGGREGATE)))
+        qg_refuse(b, call->location, "unsupported", "Compute one value from one row.",
+                  "%s reads or gives several rows", f.name);
     if (!b->caller)
         g_hash_table_add(b->gate->policy_functions, g_strdup(f.name));
     return f;
@@ -77,6 +80,20 @@ static const char *choose_schema(qg_binder *b, callee *f, const FuncCall *call, 
     return "pg_catalog";
 }
 
+/* A text search function may be given 'english'::regconfig, although a reg* type is refused anywhere else. */
+static qg_value bind_argument(qg_binder *b, const callee *f, const Node *node)
+{
+    const TypeCast *cast = (const TypeCast *)node;
+    bool is_configuration = IsA(node, TypeCast) && qg_string_literal(cast->arg) && f->builtin &&
+                            g_str_equal(qg_last_name(cast->typeName->names), "regconfig") &&
+                            (strstr(f->name, "to_ts") || g_str_equal(f->name, "ts_headline"));
+    if (!is_configuration)
+        return qg_bind_expression(b, node);
+    qg_bind_expression(b, cast->arg);
+    qg_emit(b, "::pg_catalog.regconfig");
+    return (qg_value){.risk = QG_CONSTANT};
+}
+
 static void bind_arguments(qg_binder *b, callee *f, const FuncCall *call)
 {
     qg_emit(b, call->agg_distinct ? "(DISTINCT " : "(");
@@ -85,7 +102,7 @@ static void bind_arguments(qg_binder *b, callee *f, const FuncCall *call)
     for (size_t i = 0; i < f->count; i++) {
         qg_emit_comma(b, i > 0);
         qg_emit(b, call->func_variadic && i == f->count - 1 ? "VARIADIC " : "");
-        qg_value value = qg_bind_expression(b, list_nth(call->args, (int)i));
+        qg_value value = bind_argument(b, f, list_nth(call->args, (int)i));
         f->has_constant_arguments &= qg_reads_no_row(value);
         if (i < QG_KNOWN_PARAMETERS)
             f->arguments[i] = value;
@@ -211,7 +228,8 @@ static qg_value scalar_value(qg_binder *b, const callee *f, int location)
 static qg_value call_value(qg_binder *b, const callee *f, const FuncCall *call)
 {
     if (!f->builtin || !f->is_surely_builtin) {
-        b->has_user_types = b->has_row_types = true;
+        b->has_user_types = true;
+        b->has_row_types |= f->listed && f->listed->returns_rows;
         b->volatile_calls += f->listed && f->listed->is_volatile;
         b->risks += is_aggregate(f);
         return (qg_value){0};

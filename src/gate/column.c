@@ -13,6 +13,7 @@ static void touch_whole_row(qg_binder *b, qg_range *range)
 {
     /* A bare table's row would hold its hidden columns, and any added since the snapshot. */
     range->is_wrapped |= range->table != NULL;
+    qg_bar_witness(range);
     for (size_t i = 0; i < range->column_count && qg_spend(b, 1); i++)
         qg_touch(b, (qg_ref){range, i});
 }

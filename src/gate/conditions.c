@@ -1,10 +1,6 @@
 /*
  * WHERE, ON and HAVING. The planner may evaluate a condition before a table's predicate, or on the values in
- * its statistics. So a conjunct that could fail is kept from hidden rows:
- *
- *   bare table      CASE WHEN <the row is visible> THEN <conjunct> END
- *   anything else   a fence around it, and the same CASE to keep the statistics out of it
- *
+ * its statistics. So a conjunct that could fail becomes CASE WHEN <its rows are visible> THEN <conjunct> END.
  * docs/security.md has the reasoning.
  */
 #include "gate/binder.h"
@@ -41,7 +37,7 @@ static void find_open_ranges(qg_binder *b, term *t, size_t first_touch, size_t e
     for (size_t i = first_touch; i < end; i++) {
         qg_range *range = b->touches[i];
         if (range->visit != visit && could_hold_hidden_rows(range)) {
-            range->is_at_risk = true;
+            qg_put_at_risk(range);
             t->open_ranges[t->open_count++] = range;
         }
         range->visit = visit;
@@ -79,9 +75,18 @@ static qg_value bind_term(qg_binder *b, term *t, const Node *node, bool is_opera
     return value;
 }
 
+/* The planner prices a nullable range's witness at nothing, which would undo the ordering below. */
+static void bar_nullable_witnesses(const term *t)
+{
+    for (size_t i = 0; i < t->open_count; i++)
+        if (t->open_ranges[i]->is_nullable)
+            qg_bar_witness(t->open_ranges[i]);
+}
+
 /*
- * Guarding each operand keeps a join hashable. The operands of a hidden row are then NULL, and since each
- * holds its table's predicate, the comparison costs the planner more than the predicate and runs after it.
+ * Guarding each operand, not the whole, keeps the planner's estimate against a constant and keeps a join
+ * hashable. A hidden row's operand is then NULL. And since it holds the row's predicate, the comparison costs
+ * more than the predicate and runs after it, so a hidden row cannot set off a failure on the other side.
  */
 static bool bind_comparison(qg_binder *b, qg_conjunct *conjunct, const A_Expr *comparison)
 {
@@ -96,11 +101,17 @@ static bool bind_comparison(qg_binder *b, qg_conjunct *conjunct, const A_Expr *c
     if (is_builtin && qg_compares_harmlessly(operands[0], operands[1]))
         return true;
 
-    conjunct->is_guarded_by_operand = is_builtin && (middle > start || qg_reads_no_row(operands[0])) &&
-                                      (b->touch_count > middle || qg_reads_no_row(operands[1]));
+    bool is_join =
+        middle > start && b->touch_count > middle && g_str_equal(qg_last_name(comparison->name), "=");
+    bool has_constant = qg_reads_no_row(operands[0]) || qg_reads_no_row(operands[1]);
+    conjunct->is_guarded_by_operand = is_builtin && (is_join || has_constant);
     find_open_ranges(b, &conjunct->left, start, conjunct->is_guarded_by_operand ? middle : b->touch_count);
     if (conjunct->is_guarded_by_operand)
         find_open_ranges(b, &conjunct->right, middle, b->touch_count);
+    if (is_join) {
+        bar_nullable_witnesses(&conjunct->left);
+        bar_nullable_witnesses(&conjunct->right);
+    }
     return false;
 }
 
@@ -147,6 +158,35 @@ static void bind_conjunct(qg_binder *b, const Node *node, qg_conditions *conditi
     conditions->last = conjunct;
 }
 
+static bool is_flat_row(const Node *node)
+{
+    const List *items = QG_IS(node, RowExpr) ? ((const RowExpr *)node)->args : NULL;
+    for (int i = 0; i < list_length(items); i++)
+        if (IsA(list_nth(items, i), RowExpr) || qg_is_star(list_nth(items, i)))
+            return false;
+    return items != NULL;
+}
+
+/* (a, b) = (c, d) is a = c AND b = d, each of which may be a key. Returns false for any other node. */
+static bool bind_row_equality(qg_binder *b, const Node *node, qg_conditions *conditions, bool may_move)
+{
+    const A_Expr *rows = (const A_Expr *)node;
+    if (!IsA(node, A_Expr) || rows->kind != AEXPR_OP || !is_flat_row(rows->lexpr) ||
+        !is_flat_row(rows->rexpr))
+        return false;
+    const List *left = ((const RowExpr *)rows->lexpr)->args;
+    const List *right = ((const RowExpr *)rows->rexpr)->args;
+    if (!g_str_equal(qg_last_name(rows->name), "=") || list_length(left) != list_length(right))
+        return false;
+    for (int i = 0; i < list_length(left); i++) {
+        A_Expr pair = *rows;
+        pair.lexpr = list_nth(left, i);
+        pair.rexpr = list_nth(right, i);
+        bind_conjunct(b, (const Node *)&pair, conditions, may_move);
+    }
+    return true;
+}
+
 void qg_bind_conditions(qg_binder *b, const Node *node, qg_conditions *conditions, bool may_move)
 {
     if (!node || !qg_enter(b))
@@ -155,7 +195,7 @@ void qg_bind_conditions(qg_binder *b, const Node *node, qg_conditions *condition
     if (IsA(node, BoolExpr) && all->boolop == AND_EXPR)
         for (int i = 0; i < list_length(all->args); i++)
             qg_bind_conditions(b, list_nth(all->args, i), conditions, may_move);
-    else
+    else if (!bind_row_equality(b, node, conditions, may_move))
         bind_conjunct(b, node, conditions, may_move);
     qg_leave(b);
 }
@@ -175,39 +215,13 @@ void qg_bind_having(qg_binder *b, const Node *node, bool is_open)
     }
 }
 
-void qg_fence(qg_binder *b, qg_ref ref)
-{
-    ref.range->is_fenced |= ref.range->is_open;
-    for (size_t side = 0; ref.range->origins && side < 2; side++)
-        if (ref.range->origins[ref.index][side].range && qg_spend(b, 1))
-            qg_fence(b, ref.range->origins[ref.index][side]);
-}
-
-static void render_visibility(qg_binder *b, qg_buf *out, const qg_range *range)
-{
-    qg_buf_puts(out, range->is_nullable ? "(" : "");
-    qg_render_predicate(b, out, range->table, range->alias);
-    if (range->is_nullable) { /* the row of NULLs that an outer join supplies hides nothing */
-        qg_buf_puts(out, " OR ");
-        qg_buf_puts(out, range->alias);
-        qg_buf_puts(out, ".tableoid IS NULL)");
-    }
-}
-
 static void open_guard(qg_binder *b, qg_buf *out, const term *t)
 {
     if (!t->is_guarded)
         return;
-    const char *separator = "CASE WHEN ";
-    for (size_t i = 0; i < t->open_count; i++) {
-        if (qg_is_bare_table(b, t->open_ranges[i])) {
-            qg_buf_puts(out, separator);
-            render_visibility(b, out, t->open_ranges[i]);
-            separator = " AND ";
-        }
-    }
-    /* With fences alone, any condition will do that the planner cannot fold away. */
-    qg_buf_puts(out, *separator == 'C' ? "CASE WHEN pg_catalog.now() IS NOT NULL THEN " : " THEN ");
+    qg_buf_puts(out, "CASE WHEN ");
+    qg_render_guard(b, out, t->open_ranges, t->open_count);
+    qg_buf_puts(out, " THEN ");
 }
 
 static void close_guard(qg_buf *out, const term *t)

@@ -124,6 +124,16 @@ static qg_value bind_extreme(qg_binder *b, const MinMaxExpr *extreme)
     return bind_enclosed(b, extreme->op == IS_GREATEST ? "GREATEST(" : "LEAST(", extreme->args);
 }
 
+/* Its arguments must be keys already, so they are no reason to add any. */
+static qg_value bind_grouping(qg_binder *b, const GroupingFunc *grouping)
+{
+    qg_clause clause = b->level->clause;
+    b->level->clause = MIN(clause, QG_IN_AGGREGATE);
+    bind_enclosed(b, "GROUPING(", grouping->args);
+    b->level->clause = clause;
+    return (qg_value){0};
+}
+
 static qg_value bind_array(qg_binder *b, const A_ArrayExpr *array)
 {
     qg_emit(b, "ARRAY[");
@@ -204,7 +214,7 @@ static qg_value bind_node(qg_binder *b, const Node *node)
     case T_CaseExpr: return bind_case(b, (const CaseExpr *)node);
     case T_CoalesceExpr: return bind_enclosed(b, "COALESCE(", ((const CoalesceExpr *)node)->args);
     case T_MinMaxExpr: return bind_extreme(b, (const MinMaxExpr *)node);
-    case T_GroupingFunc: return bind_enclosed(b, "GROUPING(", ((const GroupingFunc *)node)->args);
+    case T_GroupingFunc: return bind_grouping(b, (const GroupingFunc *)node);
     case T_A_ArrayExpr: return bind_array(b, (const A_ArrayExpr *)node);
     case T_RowExpr: return bind_row(b, (const RowExpr *)node);
     case T_SQLValueFunction: return bind_clock(b, (const SQLValueFunction *)node);

@@ -12,7 +12,7 @@ static bool is_same_item(const qg_range *range, const qg_range *other)
 void qg_name_range(qg_binder *b, qg_range *range, const char *name, int location)
 {
     qg_range *other = NULL;
-    for (const qg_level *level = b->level; name && level && !other; level = level->parent)
+    for (const qg_level *level = b->level; name && level && !other; level = level->enclosing)
         qg_find_range(b, level, NULL, name, &other);
     if (other && other->level == b->level && !b->level->aliased_joins && is_same_item(range, other))
         qg_refuse(b, location, "duplicate_alias", "Give each table its own alias.",
@@ -20,6 +20,7 @@ void qg_name_range(qg_binder *b, qg_range *range, const char *name, int location
     qg_spend(b, 1);
 
     range->name = name;
+    range->name_hash = name ? qg_name_hash(name) : 0;
     if (name && !other && !g_str_has_prefix(name, own_prefix))
         range->alias = qg_spell(b, name);
     else
@@ -70,6 +71,7 @@ static void bind_table(qg_binder *b, qg_range *range, const RangeVar *name, qg_c
     range->column_count = range->star_count = table->column_count;
     range->is_used = QG_NEW(&b->arena, bool, table->column_count);
     range->is_only = !name->inh;
+    range->witness = QG_NEW(&b->arena, qg_witness, 1);
     range->is_open = qg_table_is_scoped(table);
     apply_alias(b, range, name->alias, name->relname, name->location);
 
@@ -105,6 +107,7 @@ static void bind_subselect(qg_binder *b, qg_range *range, const RangeSubselect *
     range->column_count = range->star_count = outputs.count;
     range->is_lateral = subselect->lateral;
     range->is_open = outputs.is_open;
+    range->witness = outputs.witness;
     qg_emit_alias(b, range, subselect->alias, NULL, -1);
 }
 
@@ -121,6 +124,8 @@ static void bind_leaf(qg_binder *b, qg_range *range, const Node *item, qg_condit
         break;
     default: qg_refuse_unsupported(b, -1, "this kind of FROM item");
     }
+    if (b->level->aliased_joins) /* nothing outside the join could name it */
+        qg_bar_witness(range);
     range->source = qg_draft_end(&b->draft, before);
     qg_draft_defer(&b->draft, qg_render_range, range);
 }

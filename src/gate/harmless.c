@@ -7,6 +7,7 @@
 enum { C_COLLATION = 950, LONGEST_PATTERN = 1000 };
 
 const qg_type qg_exact_number = {.family = QG_FAMILY_NUMERIC};
+const qg_type qg_some_text = {.family = QG_FAMILY_TEXT};
 
 bool qg_is_comparison(const char *name)
 {

@@ -59,7 +59,7 @@ static void each_leaf(survey *s, qg_range *range, range_visitor *visit)
 
 static void each_in_scope(survey *s, range_visitor *visit)
 {
-    for (const qg_level *level = s->b->level; level; level = level->parent)
+    for (const qg_level *level = s->b->level; level; level = level->enclosing)
         for (qg_range *range = level->visible; range; range = range->next)
             each_leaf(s, range, visit);
 }
@@ -71,10 +71,12 @@ static void offer_columns(survey *s, qg_range *range)
             s->best = (qg_ref){range, i};
 }
 
+/* Told of the tenant column, a model tends to filter it on a guess. */
 static void list_columns(survey *s, qg_range *range)
 {
     for (size_t i = 0; i < range->column_count; i++)
-        add_listed(s->list, s->listed++, "The columns are: ", range->columns[i].sql);
+        if (!range->table || &range->columns[i] != range->table->tenant_column)
+            add_listed(s->list, s->listed++, "The columns are: ", range->columns[i].sql);
 }
 
 static void list_range(survey *s, qg_range *range)
@@ -96,14 +98,14 @@ static void offer_renamed_table(survey *s, qg_range *range)
         s->best.range = range;
 }
 
-/* Tables that have the column, for a query that needs another join. */
+/* Tables that have the column, but for case and punctuation, for a query that needs another join. */
 static bool suggest_tables(const qg_binder *b, qg_buf *hint, const char *name)
 {
     size_t count = 0;
     for (size_t i = 0; i < b->policy->table_count && count < MOST_LISTED; i++) {
         const qg_table *table = &b->policy->tables[i];
         for (size_t j = 0; j < table->column_count && qg_table_is_open(table, b->caller); j++)
-            if (g_ascii_strcasecmp(table->columns[j].name, name) == 0)
+            if (qg_is_same_word(table->columns[j].name, name))
                 qg_buf_printf(hint, "%s%s.%s", count++ ? " or " : "Did you mean ", table->short_sql,
                               table->columns[j].sql);
     }
@@ -220,6 +222,7 @@ static const char *translation_of(const char *name)
         {" len ", "length(x)"},
         {" median ", "percentile_cont(0.5) WITHIN GROUP (ORDER BY x)"},
         {" divide safe_divide ", "x::numeric / NULLIF(y, 0)"},
+        {" multiply subtract add ", "x * y, x - y or x + y"},
         {" total ", "sum(x)"},
     };
     g_autofree char *word = g_strdup_printf(" %s ", name);

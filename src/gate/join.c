@@ -51,6 +51,17 @@ static qg_ref find_side(qg_binder *b, qg_range *side, const char *name)
     return ref;
 }
 
+/* NULL unless both convert to it without fail, which a date does not to a timestamp. */
+static const qg_type *common_type(const qg_type *left, const qg_type *right)
+{
+    if (!left || !right || left == right)
+        return left == right ? left : NULL;
+    if (left->family == QG_FAMILY_INTEGER && right->family == QG_FAMILY_INTEGER)
+        return &qg_exact_number;
+    bool is_text = left->family == QG_FAMILY_TEXT && right->family == QG_FAMILY_TEXT;
+    return is_text && (left == &qg_type_text || right == &qg_type_text) ? &qg_some_text : NULL;
+}
+
 static void merge_column(qg_binder *b, merge *m, const char *name)
 {
     qg_ref sides[2];
@@ -64,8 +75,9 @@ static void merge_column(qg_binder *b, merge *m, const char *name)
     }
     bool is_harmless = qg_check_implied_operator(b, "=", -1, values[0], values[1]) &&
                        qg_compares_harmlessly(values[0], values[1]);
-    qg_value merged = {.type = values[0].type == values[1].type ? values[0].type : NULL,
-                       .risk = is_harmless ? QG_STORED : QG_RISKY,
+    const qg_type *type = common_type(values[0].type, values[1].type);
+    qg_value merged = {.type = type,
+                       .risk = is_harmless && type ? QG_STORED : QG_RISKY,
                        .collation = MAX(values[0].collation, values[1].collation)};
     if (!is_harmless) { /* USING has no room for a guard */
         qg_fence(b, sides[0]);

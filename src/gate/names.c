@@ -75,27 +75,29 @@ void qg_each_column(qg_binder *b, qg_range *range, qg_column_visitor *visit, voi
     each_column(b, range, NULL, visit, data);
 }
 
-static int find_range(qg_binder *b, qg_range *range, const char *schema, const char *name, qg_range **found)
+static int find_range(qg_binder *b, qg_range *range, const char *schema, const char *name, uint32_t hash,
+                      qg_range **found)
 {
     int matches = 0;
     b->work++;
-    if (range->name && g_str_equal(range->name, name) &&
+    if (range->name_hash == hash && range->name && g_str_equal(range->name, name) &&
         (!schema || (range->table && !range->has_alias && g_str_equal(range->table->schema, schema)))) {
         *found = range;
         matches++;
     }
     if (shows_sides(range)) {
-        matches += find_range(b, range->left, schema, name, found);
-        matches += find_range(b, range->right, schema, name, found);
+        matches += find_range(b, range->left, schema, name, hash, found);
+        matches += find_range(b, range->right, schema, name, hash, found);
     }
     return matches;
 }
 
 int qg_find_range(qg_binder *b, const qg_level *level, const char *schema, const char *name, qg_range **found)
 {
+    uint32_t hash = qg_name_hash(name);
     int matches = 0;
     for (qg_range *range = level->visible; range; range = range->next)
-        matches += find_range(b, range, schema, name, found);
+        matches += find_range(b, range, schema, name, hash, found);
     return matches;
 }
 
@@ -103,7 +105,7 @@ int qg_find_range(qg_binder *b, const qg_level *level, const char *schema, const
 static qg_range *resolve_range(qg_binder *b, const char *schema, const char *name, int location)
 {
     qg_range *range = NULL;
-    for (const qg_level *level = b->level; level && !range; level = level->parent)
+    for (const qg_level *level = b->level; level && !range; level = level->enclosing)
         if (qg_find_range(b, level, schema, name, &range) > 1)
             qg_refuse(b, location, "ambiguous_table", "Give each table its own alias.",
                       "table reference \"%s\" is ambiguous", name);
@@ -118,7 +120,7 @@ static qg_ref whole_row(qg_range *range)
 static qg_ref resolve_bare(qg_binder *b, const char *name, int location)
 {
     qg_ref ref = {0};
-    for (const qg_level *level = b->level; level && !ref.range; level = level->parent)
+    for (const qg_level *level = b->level; level && !ref.range; level = level->enclosing)
         if (qg_find_in_level(b, level, name, &ref) > 1)
             qg_refuse_ambiguous(b, location, level, name);
     if (ref.range)

@@ -42,6 +42,13 @@ static inline const char *qg_last_name(const List *names)
     return strVal(llast(names));
 }
 
+/* Whether it is `*`, `t.*` or `(x).*`. */
+static inline bool qg_is_star(const Node *node)
+{
+    return (IsA(node, ColumnRef) && IsA(llast(((const ColumnRef *)node)->fields), A_Star)) ||
+           (IsA(node, A_Indirection) && IsA(llast(((const A_Indirection *)node)->indirection), A_Star));
+}
+
 /* The text of a string literal, or NULL for any other node. */
 static inline const char *qg_string_literal(const Node *node)
 {

@@ -15,7 +15,8 @@ bool qg_is_fenced(const qg_binder *b, const qg_range *range)
     /* A view's predicate may meet its rows only after they have been joined to the rest of the query. */
     if (range->table && (b->fences_every_table || (range->table->is_view && b->risks > 0)))
         return true;
-    return range->is_at_risk && (!range->table || range->is_wrapped);
+    bool has_witness = range->witness && !range->witness->is_barred;
+    return range->is_at_risk && (!range->table || range->is_wrapped) && !has_witness;
 }
 
 bool qg_is_bare_table(const qg_binder *b, const qg_range *range)
@@ -58,6 +59,7 @@ static void render_wrapped(qg_binder *b, qg_buf *out, const qg_range *range)
             separator = ", ";
         }
     }
+    qg_render_table_witness(b, out, range, separator);
     qg_buf_puts(out, " FROM ");
     render_table_name(out, range);
     if (qg_table_is_scoped(range->table)) {

@@ -42,6 +42,16 @@ static void bind_named_windows(qg_binder *b, const List *windows)
     }
 }
 
+static void offer_witness(qg_binder *b, qg_outputs *outputs)
+{
+    b->level->has_outputs = outputs->count > 0;
+    if (!b->level->parent)
+        return;
+    outputs->witness = QG_NEW(&b->arena, qg_witness, 1);
+    outputs->witness->level = b->level;
+    qg_draft_defer(&b->draft, qg_render_witness, outputs->witness);
+}
+
 /* The clauses are bound in the order that their names depend on, and pasted in the order of the grammar. */
 static void bind_clauses(qg_binder *b, const SelectStmt *select, qg_outputs *outputs)
 {
@@ -63,6 +73,7 @@ static void bind_clauses(qg_binder *b, const SelectStmt *select, qg_outputs *out
 
     level->clause = QG_IN_RESULT;
     qg_bind_targets(b, select->targetList, outputs);
+    offer_witness(b, outputs);
     qg_passage targets = qg_draft_end(&b->draft, before);
     outputs->is_one_row = level->has_aggregate && !select->groupClause && outputs->count == 1 &&
                           !outputs->columns[0].is_computed;
@@ -75,6 +86,7 @@ static void bind_clauses(qg_binder *b, const SelectStmt *select, qg_outputs *out
     qg_bind_group_by(b, select, outputs);
     level->clause = QG_IN_RESULT;
     qg_bind_having(b, select->havingClause, is_open);
+    level->has_aggregate |= select->havingClause != NULL;
     bind_named_windows(b, select->windowClause);
 }
 
@@ -132,6 +144,7 @@ static void bind_set_operation(qg_binder *b, const SelectStmt *select, qg_output
     qg_outputs right = bind_arm(b, select->rarg);
     merge_outputs(outputs, &right);
     outputs->is_one_row = false;
+    outputs->witness = NULL;
     b->risks++;
 }
 
@@ -168,6 +181,8 @@ qg_outputs qg_bind_select(qg_binder *b, const Node *node, qg_outputs *on_first_a
     qg_level *level = QG_NEW(&b->arena, qg_level, 1);
     *level = (qg_level){
         .parent = b->level, .depth = b->level ? b->level->depth + 1 : 0, .first_touch = b->touch_count};
+    if (b->level)
+        level->enclosing = b->level->visible || b->level->ctes ? b->level : b->level->enclosing;
     size_t open_reads = b->open_reads;
     b->level = level;
 
@@ -182,7 +197,9 @@ qg_outputs qg_bind_select(qg_binder *b, const Node *node, qg_outputs *on_first_a
     qg_bind_limit(b, select);
 
     forget_own_touches(b, level);
-    outputs.is_open = b->open_reads > open_reads || b->touch_count > level->first_touch;
+    bool is_correlated = b->touch_count > level->first_touch;
+    outputs.is_open = b->open_reads > open_reads || is_correlated;
+    outputs.witness = is_correlated ? NULL : outputs.witness; /* it could not vouch for the outer rows */
     outputs.is_one_row |=
         qg_natural_literal(select->limitCount) == 1 && (int)select->limitOption != QG_LIMIT_WITH_TIES;
     b->level = level->parent;

@@ -102,6 +102,7 @@ static void expand_range(qg_binder *b, qg_range *range, expansion *star)
         qg_emit_comma(b, star->outputs->count > 0);
         qg_emit(b, range->alias);
         qg_emit(b, ".*");
+        qg_bar_witness(range);
         qg_each_column(b, range, count_column, star->outputs);
     } else {
         qg_each_column(b, range, expand_column, star);
@@ -140,16 +141,15 @@ static void expand_reference(qg_binder *b, const ColumnRef *reference, expansion
 /* Returns false if the node is no star. */
 static bool expand_star(qg_binder *b, const Node *node, expansion star)
 {
-    if (IsA(node, ColumnRef) && IsA(llast(((const ColumnRef *)node)->fields), A_Star)) {
+    if (!qg_is_star(node))
+        return false;
+    if (IsA(node, ColumnRef)) {
         expand_reference(b, (const ColumnRef *)node, &star);
-        return true;
-    }
-    if (IsA(node, A_Indirection) && IsA(llast(((const A_Indirection *)node)->indirection), A_Star)) {
+    } else {
         qg_emit_comma(b, star.outputs->count > 0);
         qg_bind_indirection(b, (const A_Indirection *)node, star.outputs);
-        return true;
     }
-    return false;
+    return true;
 }
 
 static void bind_target(qg_binder *b, const ResTarget *target, qg_outputs *outputs)

@@ -31,23 +31,22 @@ static qg_range *stored_range(qg_binder *b, const qg_table *table)
                         .alias = placeholder,
                         .columns = columns,
                         .column_count = count,
-                        .level = b->level};
+                        .level = b->level,
+                        .name_hash = qg_name_hash(table->name)};
     return range;
 }
 
-/* The parentheses on lines of their own make the text one expression, whatever comment it ends in. */
 static qg_status parse_expression(const Node **out, const char **statement, const char *text, qg_error *err)
 {
     if (strlen(text) > QG_MAX_SQL_BYTES)
         return qg_fail(err, QG_REFUSED, "too_long", "it is longer than the limit of 64 KiB");
     Node *node = NULL;
-    *statement = psprintf("VALUES ((%s\n))", text);
+    *statement = psprintf("SELECT WHERE %s", text);
     QG_TRY(qg_parse(&node, *statement, err));
-    const SelectStmt *values = (const SelectStmt *)node;
-    if (list_length(values->valuesLists) != 1 || list_length(linitial(values->valuesLists)) != 1 ||
-        values->sortClause || values->limitCount || values->limitOffset)
+    const SelectStmt *select = (const SelectStmt *)node;
+    if (!equal(select, &(SelectStmt){.type = T_SelectStmt, .whereClause = select->whereClause}))
         return qg_fail(err, QG_REFUSED, "syntax_error", "it is not one expression");
-    *out = linitial(linitial(values->valuesLists));
+    *out = select->whereClause;
     return QG_OK;
 }
 

@@ -118,8 +118,10 @@ static bool walk_node(qg_verifier *v, Node *node)
     case T_A_Star:
     case T_Alias:
     case T_String:
-    case T_Integer:
-    case T_SQLValueFunction: return false;
+    case T_Integer: return false;
+    case T_SQLValueFunction:
+        return ((const SQLValueFunction *)node)->op >= SVFOP_CURRENT_ROLE &&
+               reject(v, "it reads the session", "");
     case T_SelectStmt: return walk_select(v, (const SelectStmt *)node);
     case T_FuncCall:
         if (!is_allowed_call(v, (const FuncCall *)node))

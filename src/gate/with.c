@@ -141,7 +141,7 @@ void qg_bind_with(qg_binder *b, const WithClause *with)
 
 static qg_cte *find(qg_binder *b, const char *name)
 {
-    for (const qg_level *level = b->level; level; level = level->parent)
+    for (const qg_level *level = b->level; level; level = level->enclosing)
         for (qg_cte *cte = level->ctes; cte; cte = cte->next, b->work++)
             if (g_str_equal(cte->node->ctename, name))
                 return cte;
@@ -170,6 +170,7 @@ bool qg_find_cte(qg_binder *b, const RangeVar *name, qg_range *range)
     /* A star gives the columns of SEARCH and CYCLE only right beside the WITH. */
     range->star_count =
         cte->level == b->level ? cte->column_count : MIN(cte->outputs.count, cte->column_count);
+    range->witness = cte->outputs.witness;
     range->is_open = cte->outputs.is_open && !cte->is_recursive;
     b->open_reads += range->is_open;
     b->risks += cte->is_risky;
@@ -178,7 +179,7 @@ bool qg_find_cte(qg_binder *b, const RangeVar *name, qg_range *range)
 
 void qg_offer_ctes(const qg_binder *b, qg_nearest *nearest)
 {
-    for (const qg_level *level = b->level; level; level = level->parent)
+    for (const qg_level *level = b->level; level; level = level->enclosing)
         for (const qg_cte *cte = level->ctes; cte; cte = cte->next)
             qg_nearest_offer(nearest, cte->node->ctename);
 }

@@ -112,6 +112,8 @@ SELECT json_build_object(
       'listed', p.oid = ANY (ARRAY(SELECT unnest(oids) FROM listed)),
       'extension', p.provolatile <> 'v' AND (
         SELECT true FROM pg_depend WHERE (classid, objid, deptype) = (r.catalog, r.oid, 'e') LIMIT 1),
+      'rows', (SELECT typtype = 'c' FROM pg_type WHERE oid = (
+        SELECT CASE typelem WHEN 0 THEN oid ELSE typelem END FROM pg_type WHERE oid = p.prorettype)),
       'volatile', p.provolatile = 'v',
       'aggregate', p.prokind = 'a',
       'min', p.pronargs - CASE WHEN p.oid = r.oid THEN p.pronargdefaults ELSE 0 END,
