@@ -210,7 +210,7 @@ void qg_bind_having(qg_binder *b, const Node *node, bool is_open)
     bool is_harmless = qg_cannot_fail(qg_bind_expression(b, node));
     b->risks += !is_harmless;
     if (is_open && !is_harmless) {
-        *opening = "CASE WHEN pg_catalog.count(*) IS NOT NULL THEN ";
+        *opening = "CASE WHEN pg_catalog.count(*) >= 0 THEN ";
         qg_emit(b, " END");
     }
 }

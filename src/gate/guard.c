@@ -99,7 +99,7 @@ void qg_render_witness(qg_binder *b, qg_buf *out, const void *witness)
     const qg_level *level = ((const qg_witness *)witness)->level;
     qg_buf_puts(out, level->has_outputs ? ", (" : "(");
     if (is_grouped(level)) { /* a condition on an aggregate stays after the grouping */
-        qg_buf_puts(out, "pg_catalog.count(*) IS NOT NULL");
+        qg_buf_puts(out, "pg_catalog.count(*) >= 0");
     } else {
         bool has_written = false;
         for (const qg_range *range = level->visible; range; range = range->next)
