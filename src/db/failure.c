@@ -8,6 +8,8 @@ typedef struct condition {
     const char *hint;
 } condition;
 
+#define CAST_HINT "Cast to matching types, as in x::numeric, x::date or x::text."
+
 /* What a model is told in place of a message that may quote a row. The first match counts. */
 static const condition conditions[] = {
     {"21000", "a subquery used as a value returned more than one row", "Use IN, an aggregate or LIMIT 1."},
@@ -22,7 +24,11 @@ static const condition conditions[] = {
     {"2201F", "a power or root is undefined for a value", ""},
     {"22023", "a function was given a value that it does not accept", ""},
     {"22", "an expression failed on one of the values", ""},
-    {"42803", "a column is neither in GROUP BY nor inside an aggregate", ""},
+    {"42803", "a column is neither in GROUP BY nor inside an aggregate",
+     "Put every selected column in GROUP BY or inside an aggregate. Do not nest aggregates or use them in "
+     "WHERE."},
+    {"42883", "no function or operator takes these types", CAST_HINT},
+    {"42804", "two types do not match", CAST_HINT},
     {"42P22", "a collation cannot be determined", "Add COLLATE."},
     {"54", "the query is too large or too deeply nested for the database", "Write a simpler query."},
     {"", "the query failed while it ran", ""},

@@ -63,6 +63,21 @@ static void check_database(qg_findings *findings, qg_engine *engine)
         qg_note_failure(findings, "privileges", &error, "Let the role read the system catalogs.");
 }
 
+static qg_status check_vector_instructions(qg_findings *findings, qg_model *model, qg_error *err)
+{
+    g_autofree char *used = NULL;
+    g_autofree char *unused = NULL;
+    QG_TRY(qg_model_vector_instructions(&used, &unused, model, err));
+    if (*unused)
+        qg_note(findings, "vector instructions", QG_HEALTH_WARNING,
+                "Build llama.cpp on this machine with scripts/get-llama, then build querygate again.",
+                "llama.cpp was built without this processor's %s, and may be many times slower", unused);
+    else
+        qg_note(findings, "vector instructions", QG_HEALTH_OK, NULL, "llama.cpp uses %s",
+                *used ? used : "none");
+    return QG_OK;
+}
+
 static void check_model(qg_findings *findings, qg_engine *engine)
 {
     if (!qg_config_section(qg_engine_config(engine), "model")) {
@@ -80,6 +95,9 @@ static void check_model(qg_findings *findings, qg_engine *engine)
     }
     qg_note(findings, "model", QG_HEALTH_OK, NULL, "%s %s", qg_model_name(model),
             qg_model_is_local(model) ? "loads" : "is served");
+    if (qg_model_is_local(model) && check_vector_instructions(findings, model, &error) != QG_OK)
+        qg_note_failure(findings, "vector instructions", &error,
+                        "Run scripts/get-llama, then build querygate again.");
 }
 
 static void check_audit(qg_findings *findings, qg_engine *engine)

@@ -1,9 +1,10 @@
 """init drafts a policy from somebody's own schema, and doctor says what is wrong with a set-up."""
 
+import re
 import stat
 
 import pytest
-from support import postgres
+from support import postgres, real_model
 
 SCHEMA = """
 CREATE TABLE orgs (id text PRIMARY KEY, name text, api_key text);
@@ -159,3 +160,13 @@ def test_doctor_reports_every_failure_with_a_remedy(database, write_config, quer
         if finding["status"] == "failed" and finding["remedy"]
     }
     assert (outcome.status, failed) == (3, {"database", "model", "audit"})
+
+
+@pytest.mark.real_model
+def test_doctor_loads_the_model_and_names_its_vector_instructions(database, write_config, querygate):
+    policy = {"tables": {"orgs": {"tenant_column": "id"}}}
+    write_config(database={"url": database.url}, policy=policy, model=real_model.small_model_config())
+    outcome = querygate("doctor", "--format", "json")
+    found = findings(outcome)
+    assert (outcome.status, found["model"]["status"]) == (0, "ok")
+    assert re.search("SSE|AVX|NEON", found["vector instructions"]["detail"])
