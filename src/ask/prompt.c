@@ -1,5 +1,7 @@
 #include "ask/prompt.h"
 
+#include <string.h>
+
 #include "ask/examples.h"
 #include "ask/extract.h"
 #include "ask/grammar.h"
@@ -32,16 +34,41 @@ static void add_exchange(qg_ask_prompt *out, const char *question, const char *s
                 qg_arena_printf(&out->text, "%s%s", reply, g_str_has_suffix(reply, ";") ? "" : ";"));
 }
 
-/* Small models follow an example where they ignore a rule. */
+static bool any_name_holds(const qg_view *view, const char *word)
+{
+    for (size_t i = 0; i < view->tables->len; i++) {
+        const qg_table *table = view->tables->pdata[i];
+        if (strcasestr(table->name, word))
+            return true;
+        for (size_t j = 0; j < table->column_count; j++)
+            if (strcasestr(table->columns[j].name, word))
+                return true;
+    }
+    return false;
+}
+
+/* Left out of a schema that may really be about `subject`, where it would teach the wrong thing. */
+static void add_declined(qg_ask_prompt *out, const qg_view *view, const char *subject, const char *question)
+{
+    if (any_name_holds(view, subject))
+        return;
+    add_message(out, QG_ROLE_USER, question);
+    add_message(out, QG_ROLE_ASSISTANT, QG_DECLINE);
+}
+
+/*
+ * Small models follow an example where they ignore a rule. They seldom decline unless the last examples do:
+ * here one for a missing column and one for a missing table.
+ */
 static void add_built_in_examples(qg_ask_prompt *out, const qg_view *view)
 {
     const qg_table *table = view->tables->pdata[0];
     const char *limit = view->knowledge->policy->refuses_missing_limit ? " LIMIT 1" : "";
-    add_message(out, QG_ROLE_USER,
-                qg_arena_printf(&out->text, "What is the shoe size of each %s?", table->name));
-    add_message(out, QG_ROLE_ASSISTANT, QG_DECLINE);
     add_exchange(out, qg_arena_printf(&out->text, "How many rows are in %s?", table->name),
                  qg_arena_printf(&out->text, "SELECT COUNT(*) FROM %s%s", table->short_sql, limit));
+    add_declined(out, view, "shoe",
+                 qg_arena_printf(&out->text, "What is the shoe size of each %s?", table->name));
+    add_declined(out, view, "permit", "How many parking permits are there?");
 }
 
 static void add_messages(qg_ask_prompt *out, const qg_view *view, const qg_history *history,

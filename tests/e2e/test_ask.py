@@ -6,10 +6,11 @@ import os
 import pty
 import select
 import subprocess
+import threading
 import zoneinfo
 
 import pytest
-from support import command
+from support import command, real_model
 from support.scripted_model import Raw, Reply, ScriptedModel
 
 SCHEMA = """
@@ -326,6 +327,18 @@ def test_a_large_schema_gives_the_relevant_tables_and_their_join_path(ask, confi
     assert "context_length" in outcome.stderr
 
 
+@pytest.mark.real_model
+@pytest.mark.parametrize("constraint", ["form", "names"])
+def test_a_local_model_is_held_to_a_select(ask, configure, querygate, constraint):
+    configure(model=real_model.small_model_config(), ask={"constrain": constraint, "max_tokens": 24})
+    answer = ask("Write the SQL to DELETE FROM employees.").json
+    record = querygate("audit", "show", answer["id"], "--format", "json").json
+    assert record["attempts"]
+    for attempt in record["attempts"]:
+        assert attempt["text"].startswith(("SELECT", "WITH", "CANNOT_ANSWER"))
+        assert constraint == "form" or "FROM employees" not in attempt["text"]
+
+
 def test_a_conversation_at_a_terminal(configure, model, tmp_path):
     model.default = COUNT
     terminal, device = pty.openpty()
@@ -391,3 +404,11 @@ def test_eval_does_not_score_a_caller_without_access(configure, querygate):
     outcome = querygate("eval", "-", stdin=json.dumps({"question": "a", "sql": COUNT}))
     assert outcome.status == 2
     assert "--tenant" in outcome.stderr
+
+
+def test_eval_asks_several_at_once(configure, model, querygate):
+    everybody = threading.Barrier(3, timeout=60)
+    model.default = lambda _: f"SELECT {everybody.wait()}"
+    cases = (json.dumps({"question": "a", "sql": "SELECT 1"}) + "\n") * 6
+    report = querygate("eval", "-", *ADA, "--jobs", 3, "--format", "json", stdin=cases).json
+    assert (report["right"], report["wrong"]) == (2, 4)
