@@ -344,7 +344,7 @@ qg_value qg_test_value(bool is_harmless);
 /* conditions.c */
 void qg_bind_conditions(qg_binder *b, const Node *node, qg_conditions *conditions, bool may_move);
 void qg_bind_having(qg_binder *b, const Node *node, bool is_open);
-void qg_render_conditions(qg_binder *b, qg_buf *out, const void *conditions);
+void qg_render_conditions(qg_binder *b, qg_buf *out, const void *data); /* a qg_conditions */
 void qg_render_own_conjuncts(qg_binder *b, qg_buf *out, const qg_range *range);
 
 /* guard.c */
@@ -363,7 +363,7 @@ void qg_render_table_witness(qg_binder *b, qg_buf *out, const qg_range *range, c
 /* Whether the table stands in FROM as itself, with its predicate in a WHERE or an ON. */
 bool qg_is_bare_table(const qg_binder *b, const qg_range *range);
 bool qg_is_fenced(const qg_binder *b, const qg_range *range);
-void qg_render_range(qg_binder *b, qg_buf *out, const void *range);
+void qg_render_range(qg_binder *b, qg_buf *out, const void *data); /* a qg_range */
 
 /* predicate.c */
 void qg_render_predicate(qg_binder *b, qg_buf *out, const qg_table *table, const char *alias);

@@ -53,7 +53,7 @@ static qg_status parse_expression(const Node **out, const char **statement, cons
 /* A mask keeps its column's type, unless it ends in a cast of its own. Text is never cut to a length. */
 static void keep_type(qg_binder *b, qg_column *column, const Node *mask, qg_value value, qg_arena *arena)
 {
-    if (IsA(mask, TypeCast)) {
+    if (QG_IS(mask, TypeCast)) {
         column->type = value.type && value.type->oid ? value.type : NULL;
         column->type_name = qg_arena_strdup(arena, qg_last_name(((const TypeCast *)mask)->typeName->names));
         return;

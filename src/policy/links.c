@@ -117,6 +117,8 @@ qg_status qg_read_via(qg_builder *builder, qg_table *table, const qg_yaml *via, 
 
 qg_status qg_check_via_ends(const qg_table *table, const qg_yaml *rule, qg_error *err)
 {
+    if (!table->parent)
+        return QG_OK;
     const qg_table *root = table;
     bool is_owned = false;
     for (int hops = 0; root && hops <= MAX_HOPS; hops++, root = root->parent)
@@ -124,7 +126,7 @@ qg_status qg_check_via_ends(const qg_table *table, const qg_yaml *rule, qg_error
     if (root)
         return qg_yaml_fail(rule, err, "via from %s goes in a circle, or through more than %d tables",
                             table->sql, MAX_HOPS);
-    if (table->parent && !is_owned)
+    if (!is_owned)
         return qg_yaml_fail(rule, err, "via from %s ends at a shared table, so it would scope nothing",
                             table->sql);
     return QG_OK;
