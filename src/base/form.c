@@ -6,7 +6,7 @@
 enum { MAX_QUOTED_NAME_BYTES = 100 };
 
 qg_status qg_form_fail(qg_form *form, const char *name, qg_error *err, const char *code,
-                         const char *complaint)
+                       const char *complaint)
 {
     g_free(form->culprit);
     form->culprit = g_utf8_make_valid(name, strnlen(name, MAX_QUOTED_NAME_BYTES));
@@ -33,11 +33,17 @@ qg_status qg_form_parse(qg_form *form, const char *text, size_t length, qg_error
     if (length >= 3 && memcmp(text, byte_order_mark, 3) == 0)
         text += 3, length -= 3;
 
+    size_t flags = JSON_DECODE_ANY | JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL;
     json_error_t error;
     qg_form_clear(form);
-    form->json = json_loadb(text, length, JSON_DECODE_ANY | JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &error);
+    form->json = json_loadb(text, length, flags, &error);
+    if (!form->json && json_error_code(&error) == json_error_numeric_overflow)
+        form->json = json_loadb(text, length, flags | JSON_DECODE_INT_AS_REAL, &error);
     if (form->json)
         return QG_OK;
+    if (json_error_code(&error) == json_error_numeric_overflow)
+        return qg_fail(err, QG_INVALID, "wrong_type", "the request holds a number that is out of range: %s",
+                       error.text);
     if (json_error_code(&error) != json_error_duplicate_key)
         return qg_fail(err, QG_INVALID, "not_json", "the request is not JSON: %s (line %d, column %d)",
                        error.text, error.line, error.column);
@@ -62,7 +68,7 @@ qg_status qg_form_parse_query(qg_form *form, const char *query, qg_error *err)
             return fail_repeated(form, name, err);
         if (json_object_set_new(form->json, name, json_string(value)) != 0)
             return qg_form_fail(form, name ? name : *pair, err, "malformed_field",
-                                  "is not percent-encoded UTF-8");
+                                "is not percent-encoded UTF-8");
     }
     return QG_OK;
 }
@@ -89,7 +95,8 @@ static qg_status check_value(qg_form *form, const qg_form_field *field, qg_error
     trim(value);
     if (json_string_length(value) == 0)
         return qg_form_fail(form, field->name, err, "empty_field", "is empty");
-    if (field->max_characters && (size_t)g_utf8_strlen(json_string_value(value), -1) > field->max_characters) {
+    if (field->max_characters &&
+        (size_t)g_utf8_strlen(json_string_value(value), -1) > field->max_characters) {
         g_autofree char *complaint =
             g_strdup_printf("is longer than the limit of %zu characters", field->max_characters);
         return qg_form_fail(form, field->name, err, "field_too_long", complaint);

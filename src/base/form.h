@@ -27,7 +27,7 @@ qg_status qg_form_parse_query(qg_form *form, const char *query, qg_error *err);
 qg_status qg_form_check(qg_form *form, const qg_form_field *allowed, qg_error *err);
 /* Fails with `the field "name" complaint`. */
 qg_status qg_form_fail(qg_form *form, const char *name, qg_error *err, const char *code,
-                         const char *complaint);
+                       const char *complaint);
 
 /* NULL if it is absent. */
 const char *qg_form_get(const qg_form *form, const char *name);

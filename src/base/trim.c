@@ -7,7 +7,8 @@ static bool is_blank(const char *at)
 {
     enum { NEXT_LINE = 0x85, BYTE_ORDER_MARK = 0xFEFF };
     gunichar character = g_utf8_get_char(at);
-    return g_unichar_isspace(character) || character == '\v' || character == NEXT_LINE || character == BYTE_ORDER_MARK;
+    return g_unichar_isspace(character) || character == '\v' || character == NEXT_LINE ||
+           character == BYTE_ORDER_MARK;
 }
 
 const char *qg_trim(size_t *length, const char *text)

@@ -16,6 +16,8 @@
     X(search) \
     X(eval_retrieval) \
     /* services */ \
+    X(serve) \
+    X(mcp) \
     /* the audit and credentials */ \
     X(audit_list) \
     X(audit_show) \

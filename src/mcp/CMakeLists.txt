@@ -1,0 +1,1 @@
+qg_part(mcp USES ask search)
