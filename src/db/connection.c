@@ -7,6 +7,13 @@
 #include <time.h>
 #include <unistd.h>
 
+enum { CANCEL_PATIENCE_MS = 2000 };
+
+bool qg_socket_is_readable(int socket, int timeout_ms)
+{
+    return poll(&(struct pollfd){.fd = socket, .events = POLLIN}, 1, timeout_ms) > 0;
+}
+
 /* A notice may quote rows, and libpq would print it on standard error. */
 static void ignore_notice(void *data G_GNUC_UNUSED, const PGresult *notice G_GNUC_UNUSED)
 {
@@ -53,8 +60,7 @@ void qg_connection_close(qg_connection *connection)
 
 bool qg_connection_is_reusable(const qg_connection *connection)
 {
-    return connection->owner == getpid() &&
-           poll(&(struct pollfd){.fd = PQsocket(connection->pg), .events = POLLIN}, 1, 0) == 0;
+    return connection->owner == getpid() && !qg_socket_is_readable(PQsocket(connection->pg), 0);
 }
 
 static void *send_cancel(void *request)
@@ -65,23 +71,31 @@ static void *send_cancel(void *request)
     return NULL;
 }
 
+/* PQcancel waits without limit on a server that hangs, so it gets a thread that we can leave behind. */
+static bool cancel_by(PGconn *pg, int64_t real_time_us)
+{
+    PGcancel *request = PQgetCancel(pg);
+    pthread_t thread;
+    if (!request || pthread_create(&thread, NULL, send_cancel, request) != 0) {
+        PQfreeCancel(request);
+        return false;
+    }
+    struct timespec deadline = {real_time_us / G_USEC_PER_SEC, real_time_us % G_USEC_PER_SEC * 1000};
+    if (pthread_timedjoin_np(thread, NULL, &deadline) == 0)
+        return true;
+    pthread_detach(thread);
+    return false;
+}
+
 void qg_connection_abandon(qg_connection *connection)
 {
     connection->is_spent = true;
-    PGcancel *request = PQgetCancel(connection->pg);
-    if (!request)
-        return;
-    /* PQcancel waits without limit on a server that hangs, so it gets a thread that we can leave behind. */
-    pthread_t thread;
-    if (pthread_create(&thread, NULL, send_cancel, request) != 0) {
-        PQfreeCancel(request);
-        return;
-    }
-    struct timespec patience;
-    clock_gettime(CLOCK_REALTIME, &patience);
-    patience.tv_sec += 2;
-    if (pthread_timedjoin_np(thread, NULL, &patience) != 0)
-        pthread_detach(thread);
+    /* A server that is still reading the statement ignores a cancel, so we repeat it until the server reacts.
+     */
+    int64_t deadline = g_get_real_time() + CANCEL_PATIENCE_MS * G_TIME_SPAN_MILLISECOND;
+    while (g_get_real_time() < deadline && cancel_by(connection->pg, deadline))
+        if (qg_socket_is_readable(PQsocket(connection->pg), 2 * QG_DB_TICK_MS))
+            return;
 }
 
 qg_status qg_connection_lost(qg_connection *connection, qg_error *err)

@@ -9,6 +9,8 @@
 /* How often anything that waits on the database looks at its deadline and its observer. */
 enum { QG_DB_TICK_MS = 50 };
 
+bool qg_socket_is_readable(int socket, int timeout_ms);
+
 typedef struct qg_connection {
     PGconn *pg;
     pid_t owner; /* the process that opened it */

@@ -75,6 +75,7 @@ qg_status qg_exchange_run(qg_exchange_reply *out, qg_connection *connection, con
                           qg_error *err)
 {
     *out = (qg_exchange_reply){0};
+    QG_TRY(check_patience(exchange, err));
     qg_meter meter = {.pg = connection->pg};
     qg_status status = send_all(connection, exchange, err);
     if (status == QG_OK)

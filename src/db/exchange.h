@@ -23,8 +23,8 @@ typedef struct qg_exchange_reply {
 } qg_exchange_reply;
 
 /*
- * QG_OK if the server answered, even with an error. Otherwise the statement has been cancelled and the
- * connection is spent: QG_CANCELLED, QG_UNAVAILABLE, or QG_REFUSED for a reply beyond `max_bytes`.
+ * QG_OK if the server answered, even with an error. Otherwise the statement has been cancelled and, if it was
+ * sent, the connection is spent: QG_CANCELLED, QG_UNAVAILABLE, or QG_REFUSED for a reply beyond `max_bytes`.
  */
 qg_status qg_exchange_run(qg_exchange_reply *out, qg_connection *connection, const qg_exchange *exchange,
                           qg_error *err);

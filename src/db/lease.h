@@ -9,7 +9,7 @@ struct qg_pool {
     qg_db_settings settings;
 
     GMutex lock;
-    GCond has_room;
+    GQueue waiters;     /* the earliest first */
     GPtrArray *idle;    /* the last is the warmest */
     GPtrArray *holders; /* for each lease, its tenant or NULL */
 

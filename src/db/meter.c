@@ -2,17 +2,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "db/connection.h"
+
 /* Always fits an empty socket pair, and a small thread's stack. */
 enum { CHUNK_BYTES = 32 * 1024 };
-
-static bool is_readable(int socket, int timeout_ms)
-{
-    return poll(&(struct pollfd){.fd = socket, .events = POLLIN}, 1, timeout_ms) > 0;
-}
 
 static bool start_relay(qg_meter *meter)
 {
@@ -42,13 +38,13 @@ static bool relay_chunk(qg_meter *meter)
 bool qg_meter_feed(qg_meter *meter, int timeout_ms)
 {
     if (!meter->has_read) {
-        meter->has_read = is_readable(PQsocket(meter->pg), timeout_ms);
+        meter->has_read = qg_socket_is_readable(PQsocket(meter->pg), timeout_ms);
         return !meter->has_read || PQconsumeInput(meter->pg);
     }
     if (!meter->is_relaying && !start_relay(meter))
         return false;
-    bool is_drained = !is_readable(PQsocket(meter->pg), 0);
-    if (is_drained && is_readable(meter->server, timeout_ms) && !relay_chunk(meter))
+    bool is_drained = !qg_socket_is_readable(PQsocket(meter->pg), 0);
+    if (is_drained && qg_socket_is_readable(meter->server, timeout_ms) && !relay_chunk(meter))
         return false;
     /* Even with nothing new, since the TLS library may still hold part of a record. */
     return PQconsumeInput(meter->pg);
@@ -59,7 +55,7 @@ bool qg_meter_finish(qg_meter *meter)
     if (!meter->is_relaying)
         return true;
     int socket = PQsocket(meter->pg); /* -1 once libpq has closed it */
-    bool is_drained = socket >= 0 && !is_readable(socket, 0);
+    bool is_drained = socket >= 0 && !qg_socket_is_readable(socket, 0);
     bool is_restored = socket >= 0 && dup3(meter->server, socket, O_CLOEXEC) >= 0;
     if (meter->server >= 0)
         close(meter->server);

@@ -11,7 +11,6 @@ static qg_pool *pool_new(void)
 {
     qg_pool *pool = g_new0(qg_pool, 1);
     g_mutex_init(&pool->lock);
-    g_cond_init(&pool->has_room);
     g_mutex_init(&pool->types_lock);
     pool->idle = g_ptr_array_new_with_free_func((GDestroyNotify)qg_connection_close);
     pool->holders = g_ptr_array_new();
@@ -43,7 +42,6 @@ void qg_pool_free(qg_pool *pool)
     g_ptr_array_unref(pool->holders);
     g_ptr_array_unref(pool->idle);
     g_mutex_clear(&pool->types_lock);
-    g_cond_clear(&pool->has_room);
     g_mutex_clear(&pool->lock);
     qg_db_settings_clear(&pool->settings);
     g_free(pool);
@@ -66,16 +64,44 @@ static bool has_place(const qg_pool *pool, const char *tenant)
     guint held = 0;
     for (guint i = 0; tenant && i < pool->holders->len; i++)
         held += g_strcmp0(pool->holders->pdata[i], tenant) == 0;
-    return pool->holders->len < size && held < size - size / 4;
+    return pool->holders->len < size && held < MAX(1, size * 3 / 4);
 }
 
-/* Waits one tick for a place in the pool. With it comes an idle connection, if there is one. */
+typedef struct waiter {
+    GCond woken;
+    const char *tenant;
+} waiter;
+
+/* Call it with the lock held. */
+static void wait_one_tick(qg_pool *pool, const char *tenant)
+{
+    waiter self = {.tenant = tenant};
+    g_cond_init(&self.woken);
+    g_queue_push_tail(&pool->waiters, &self);
+    g_cond_wait_until(&self.woken, &pool->lock,
+                      g_get_monotonic_time() + QG_DB_TICK_MS * G_TIME_SPAN_MILLISECOND);
+    g_queue_remove(&pool->waiters, &self);
+    g_cond_clear(&self.woken);
+}
+
+/* Passes over those whose tenant holds its whole share. Call it with the lock held. */
+static void wake_one(qg_pool *pool)
+{
+    GList *link = pool->waiters.head;
+    while (link && !has_place(pool, ((waiter *)link->data)->tenant))
+        link = link->next;
+    if (!link)
+        return;
+    g_cond_signal(&((waiter *)link->data)->woken);
+    g_queue_delete_link(&pool->waiters, link);
+}
+
+/* Waits at most one tick for a place in the pool. With it comes an idle connection, if there is one. */
 static bool take_place(qg_connection **idle, qg_pool *pool, const char *tenant)
 {
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&pool->lock);
     if (!has_place(pool, tenant))
-        g_cond_wait_until(&pool->has_room, &pool->lock,
-                          g_get_monotonic_time() + QG_DB_TICK_MS * G_TIME_SPAN_MILLISECOND);
+        wait_one_tick(pool, tenant);
     if (!has_place(pool, tenant))
         return false;
     g_ptr_array_add(pool->holders, (char *)tenant);
@@ -85,12 +111,11 @@ static bool take_place(qg_connection **idle, qg_pool *pool, const char *tenant)
 
 static void leave_place(qg_pool *pool, qg_connection *idle, const char *tenant)
 {
-    g_mutex_lock(&pool->lock);
+    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&pool->lock);
     g_ptr_array_remove_fast(pool->holders, (char *)tenant);
     if (idle)
         g_ptr_array_add(pool->idle, idle);
-    g_mutex_unlock(&pool->lock);
-    g_cond_signal(&pool->has_room);
+    wake_one(pool);
 }
 
 qg_status qg_pool_acquire(qg_connection **out, qg_pool *pool, const char *tenant, const qg_observer *observer,

@@ -1,7 +1,8 @@
 /*
- * executor-driver CONFIG TENANT SQL [--fork]
+ * executor-driver CONFIG TENANT SQL [--fork | --crowd]
  * Hands SQL straight to the executor, past the gate's check, and prints the rows, or the failure both as a
- * person and as a model would get it. With --fork it does so again in a child, and then once more itself.
+ * person and as a model would get it. --fork does so again in a child and then in the parent, and --crowd on
+ * 32 threads at once.
  */
 #include <stdio.h>
 #include <sys/wait.h>
@@ -11,14 +12,20 @@
 #include "engine/answer.h"
 #include "engine/engine.h"
 
-static void execute(qg_pool *pool, const qg_gate *gate, const char *tenant, const char *sql)
+typedef struct task {
+    qg_pool *pool;
+    qg_execution execution;
+} task;
+
+static void *execute(void *data)
 {
+    const task *given = data;
     qg_error for_model = {0}, err;
-    qg_execution execution = {
-        .gate = gate, .caller = &(qg_caller){.tenant = tenant}, .scoped_sql = sql, .for_model = &for_model};
+    qg_execution execution = given->execution;
+    execution.for_model = &for_model;
     g_autoptr(qg_result) result = NULL;
     g_auto(qg_buf) json = QG_BUF(G_MAXINT);
-    if (qg_execute(&result, pool, &execution, &err) == QG_OK) {
+    if (qg_execute(&result, given->pool, &execution, &err) == QG_OK) {
         qg_buf_puts(&json, "\"rows\":");
         qg_result_rows_json(&json, result);
     } else {
@@ -28,6 +35,7 @@ static void execute(qg_pool *pool, const qg_gate *gate, const char *tenant, cons
         qg_buf_putc(&json, '}');
     }
     dprintf(STDOUT_FILENO, "{%s}\n", qg_buf_text(&json));
+    return NULL;
 }
 
 int main(int argc, char **argv)
@@ -42,11 +50,18 @@ int main(int argc, char **argv)
     g_autoptr(qg_gate) gate = NULL;
     QG_TRY(qg_engine_gate(&gate, engine, &err));
 
-    execute(pool, gate, argv[2], argv[3]);
-    if (argc > 4) {
+    task work = {pool, {.gate = gate, .caller = &(qg_caller){.tenant = argv[2]}, .scoped_sql = argv[3]}};
+    execute(&work);
+    if (!g_strcmp0(argv[4], "--fork")) {
         if (fork() > 0)
             wait(NULL);
-        execute(pool, gate, argv[2], argv[3]);
+        execute(&work);
+    } else if (!g_strcmp0(argv[4], "--crowd")) {
+        GThread *threads[32];
+        for (size_t i = 0; i < G_N_ELEMENTS(threads); i++)
+            threads[i] = g_thread_new(NULL, execute, &work);
+        for (size_t i = 0; i < G_N_ELEMENTS(threads); i++)
+            g_thread_join(threads[i]);
     }
     return 0;
 }

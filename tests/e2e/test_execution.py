@@ -60,10 +60,10 @@ def converse(tmp_path, configure):
 def execute(configure, querygate):
     """Hands SQL straight to the executor, as it is or as `check` scoped it for a tenant."""
 
-    def execute(sql, *options, scoped_for=None):
+    def execute(sql, *options, scoped_for=None, **section):
         if scoped_for:
             sql = querygate("check", "--tenant", scoped_for, "--format", "json", sql).json["sql"]
-        words = [command.BUILD / "executor-driver", configure(), "1", sql, *options]
+        words = [command.BUILD / "executor-driver", configure(**section), "1", sql, *options]
         output = subprocess.run(words, capture_output=True, check=False).stdout
         return [json.loads(line) for line in output.splitlines()] if options else json.loads(output)
 
@@ -194,6 +194,13 @@ def test_a_connection_is_reused_and_nothing_carries_over(converse, configure):
 def test_a_forked_process_neither_uses_nor_ends_its_parents_connection(execute):
     before, child, after = (line["rows"] for line in execute("SELECT backend()", "--fork", scoped_for=1))
     assert before == after != child
+
+
+def test_a_tenants_threads_queue_for_three_quarters_of_the_pool(execute):
+    sql = "SELECT backend(), count(*) FROM generate_series(1, 20000)"
+    lines = execute(sql, "--crowd", scoped_for=1, max_connections=4, timeout_ms=100_000)
+    assert [line["rows"][0][1] for line in lines] == [20000] * 33
+    assert len({line["rows"][0][0] for line in lines}) <= 3
 
 
 def test_a_slow_query_is_stopped(run, configure):
