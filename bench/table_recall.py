@@ -7,7 +7,6 @@ in a schema for each database, or all in one, where no schema says which belong 
 import itertools
 import random
 import re
-import time
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -20,7 +19,6 @@ from support import command
 from support.scripted_model import ScriptedModel
 
 TABLE_COUNT = 500
-TUNING_DATABASES = 5
 MODULES = "billing crm hr warehouse marketing support legal fleet payroll procurement store clinic events"
 ENTITIES = """account address approval asset budget campaign category comment contact contract customer
     document employee invoice item location message order payment product project region report review
@@ -110,17 +108,15 @@ def questions_of(sources: list[Source], spellings: dict[tuple[str, str], str]) -
     return list(questions.items())
 
 
-def measure(config: Path, model: ScriptedModel, questions: list[tuple[str, set[str]]]) -> list[object]:
+def measure(config: Path, model: ScriptedModel, questions: list[tuple[str, set[str]]]) -> str:
     model.requests.clear()
-    started = time.perf_counter()
     lines = suites.as_lines([{"question": text} for text, _ in questions])
     outcome = command.run("ask", "--batch", "--config", config, stdin=lines, timeout=600)
-    milliseconds = (time.perf_counter() - started) * 1000 / len(questions)
     assert len(model.requests) == len(questions), outcome.stderr
     shown = [set(re.findall(r"CREATE TABLE (.+?) \(", model.prompt(i))) for i in range(len(questions))]
     kept = sum(gold <= tables for (_, gold), tables in zip(questions, shown, strict=True))
     mean_tables = sum(map(len, shown)) // len(shown)
-    return [len(questions), f"{kept / len(questions):.1%}", mean_tables, f"{milliseconds:.0f}"]
+    return f"{kept / len(questions):.1%} ({mean_tables} tables)"
 
 
 def main() -> None:
@@ -130,30 +126,28 @@ def main() -> None:
             [read_source(cluster, each) for each in suites.databases(name)] for name in ("defog", "bird")
         )
         invented = invent_sources(TABLE_COUNT - sum(len(source.tables) for source in defog + bird))
-        sets = {
-            "Defog, tuned on": defog[:TUNING_DATABASES],
-            "Defog, others": defog[TUNING_DATABASES:],
-            "BIRD": bird,
-        }
+        sets = {"Defog": defog, "BIRD": bird}
         for layout, is_flat in (("schemas", False), ("flat", True)):
             with cluster.connect("postgres") as admin:
                 admin.execute(f"CREATE DATABASE {layout}")
             with cluster.connect(layout) as db:
                 spellings = create_tables(db, invented + defog + bird, is_flat)
             assert len(spellings) == TABLE_COUNT
-            config = command.write_config(
-                cluster.folder / "querygate.yaml",
-                database={"url": cluster.url(layout)},
-                model=model.config | {"context_length": 8192},
-                policy={
-                    "tables": {"public." * is_flat + name: {"shared": True} for name in spellings.values()}
-                },
+            tables = {"public." * is_flat + name: {"shared": True} for name in spellings.values()}
+            sections = {
+                "database": {"url": cluster.url(layout)},
+                "model": model.config | {"context_length": 8192},
+                "policy": {"tables": tables},
+            }
+            roomy = command.write_config(cluster.folder / "roomy.yaml", **sections)
+            tight = command.write_config(
+                cluster.folder / "tight.yaml", **sections, ask={"schema_tokens": 2000}
             )
             for label, sources in sets.items():
-                rows.append([layout, label, *measure(config, model, questions_of(sources, spellings))])
-    suites.print_table(
-        ["Layout", "Questions", "Asked", "All gold tables kept", "Tables shown", "ms each"], rows
-    )
+                questions = questions_of(sources, spellings)
+                recalls = [measure(config, model, questions) for config in (roomy, tight)]
+                rows.append([layout, label, len(questions), *recalls])
+    suites.print_table(["Layout", "Questions", "Asked", "8,192-token context", "schema_tokens: 2000"], rows)
 
 
 if __name__ == "__main__":

@@ -25,8 +25,8 @@ static size_t word_length(const char *text)
 static bool starts_with_one_of(const char *text, const char *words)
 {
     size_t length = word_length(text);
-    for (const char *space = words; space[1]; space = strchr(space + 1, ' '))
-        if (length && g_ascii_strncasecmp(space + 1, text, length) == 0 && space[length + 1] == ' ')
+    for (const char *space = words; length && space[1]; space = strchr(space + 1, ' '))
+        if (g_ascii_strncasecmp(space + 1, text, length) == 0 && space[length + 1] == ' ')
             return true;
     return false;
 }
@@ -79,6 +79,13 @@ static const char *skip_quoted(const char *at, bool has_escapes)
     return at;
 }
 
+/* Steps over one word, comment or other byte. */
+static const char *skip_plain(const char *at)
+{
+    const char *end = word_length(at) ? at + word_length(at) : skip_comment(at);
+    return end > at ? end : at + 1;
+}
+
 /* Steps over one word, string, quoted name, comment or other byte. */
 static const char *skip_token(const char *at)
 {
@@ -91,8 +98,7 @@ static const char *skip_token(const char *at)
         const char *closing = strstr(at + strlen(tag), tag);
         return closing ? closing + strlen(tag) : at + strlen(at);
     }
-    const char *end = word_length(at) ? at + word_length(at) : skip_comment(at);
-    return end > at ? end : at + 1;
+    return skip_plain(at);
 }
 
 /* Whether a line ends as a sentence does, and SQL does not. */
@@ -118,51 +124,48 @@ static bool is_prose(const char *line)
 
 static char *take_statement(const char *start)
 {
-    const char *at = start;
-    while (*at && !(*at == '\n' && is_prose(at + 1))) {
-        if (*at != ';') {
-            at = skip_token(at);
-            continue;
-        }
-        /* More SQL stays attached, so that the gate refuses the reply instead of running a part of it. */
-        const char *next = skip_blank(at);
-        if (!is_keyword(next) || (is_capitalised(next) && ends_as_prose(next)))
-            break;
-        at = next;
-    }
-    return g_strchomp(g_strndup(start, (size_t)(at - start)));
+    const char *end = start;
+    while (*end && *end != ';' && !(*end == '\n' && is_prose(end + 1)))
+        end = skip_token(end);
+
+    /* More SQL stays attached, so that the gate refuses the reply instead of running a part of it. */
+    const char *next = skip_blank(end);
+    if (*end == ';' && is_keyword(next) && !(is_capitalised(next) && ends_as_prose(next)))
+        end += strlen(end);
+    return g_strchomp(g_strndup(start, (size_t)(end - start)));
 }
 
-static bool opens_statement(const char *at)
+/* Steps over one word, comment, span of inline code or other byte. */
+static const char *skip_in_prose(const char *at)
 {
-    return starts_with_one_of(at, verbs) && at[word_length(at)] != ':';
+    if (*at == '`') {
+        const char *closing = at + 1 + strcspn(at + 1, "`\n");
+        return *closing == '`' ? closing + 1 : at + 1;
+    }
+    return skip_plain(at);
 }
 
 /*
- * A statement opens a line or follows a label's colon. In the middle of a line it must be in capitals, on a
- * line that is no sentence.
+ * A verb opens a statement if it leads a line or follows a label's colon, if it is in capitals, and if its
+ * line is no sentence. Two of the three are enough.
  */
 static const char *find_statement(const char *text)
 {
-    const char *opening = text; /* where the line or the text after a colon began, until a word is seen */
+    const char *parenthesis = NULL; /* the first of those that stand straight before this point */
+    bool leads = true;
     bool in_sentence = ends_as_prose(text);
-    for (const char *at = text; *at;) {
-        size_t length = word_length(at);
-        if (length && opens_statement(at)) {
-            if (opening && !(is_capitalised(at) && in_sentence))
-                return opening + strspn(opening, " \t\r*");
-            if (g_ascii_isupper(at[1]) && !in_sentence && at[-1] != '`')
-                return at[-1] == '(' ? at - 1 : at;
-        }
+    for (const char *at = text; *at; at = skip_in_prose(at)) {
+        if (starts_with_one_of(at, verbs) && at[word_length(at)] != ':' &&
+            leads + g_ascii_isupper(at[1]) + !in_sentence >= 2)
+            return parenthesis ? parenthesis : at;
+
+        if (*at == '(')
+            parenthesis = parenthesis ? parenthesis : at;
+        else if (!g_ascii_isspace(*at))
+            parenthesis = NULL;
         if (*at == '\n')
             in_sentence = ends_as_prose(at + 1);
-        bool continues_parenthesis = opening && opening[strspn(opening, " \t")] == '(';
-        if ((*at == '\n' && !continues_parenthesis) || *at == ':')
-            opening = at + 1;
-        else if (length || *at == '`')
-            opening = NULL;
-        const char *end = length ? at + length : skip_comment(at);
-        at = end > at ? end : at + 1;
+        leads = *at == '\n' || *at == ':' || (leads && !word_length(at) && *at != '`');
     }
     return NULL;
 }

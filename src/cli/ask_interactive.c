@@ -50,7 +50,8 @@ static qg_status load_editor(line_editor *out, qg_error *err)
     void *library = dlopen("libedit.so.2", RTLD_NOW);
     if (!library) {
         qg_fail(err, QG_INVALID, "no_line_editor", "a conversation needs libedit: %s", dlerror());
-        return qg_hint(err, "Install libedit2, or give the question as an argument.");
+        qg_hint(err, "Install libedit2, or give the question as an argument.");
+        return QG_INVALID;
     }
     out->read_line = dlsym(library, "readline");
     out->add_history = dlsym(library, "add_history");

@@ -51,8 +51,8 @@ static reasoning_tag read_tag(const char *text)
 /* The length of a quotation that opens at `at` and closes on the same line, or 0. */
 static size_t quotation_length(const char *text, const char *at)
 {
-    bool is_apostrophe = at > text && g_ascii_isalnum(at[-1]);
-    if (!strchr("'\"`", *at) || is_apostrophe)
+    bool opens_nothing = at > text && (g_ascii_isalnum(at[-1]) || at[-1] == '\\'); /* as in it's and \" */
+    if (!strchr("'\"`", *at) || opens_nothing)
         return 0;
     const char *end = at + 1;
     while (*end && *end != '\n' && *end != *at)
