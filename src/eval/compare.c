@@ -89,8 +89,8 @@ static bool match_from(matching *match, size_t column, const uint64_t *gold_rows
 {
     if (column == match->gold_columns)
         return true;
-    g_autofree uint64_t *gold = g_new(uint64_t, match->rows + 1);
-    g_autofree uint64_t *answer = g_new(uint64_t, match->rows + 1);
+    g_autofree uint64_t *gold = g_new0(uint64_t, match->rows + 1);
+    g_autofree uint64_t *answer = g_new0(uint64_t, match->rows + 1);
     uint64_t wanted = extend_rows(gold, gold_rows, match->gold + column * match->rows, match->rows);
 
     for (size_t i = 0; i < match->answer_columns; i++) {
