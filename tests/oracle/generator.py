@@ -11,11 +11,12 @@ from typing import NamedTuple
 from oracle import vocabulary as words
 from oracle.judge import Case
 
-OUTPUT_KINDS = ["int", "int", "int", "text", "bool", "number", "float", "moment"]
+OUTPUT_KINDS = ["int", "int", "int", "text", "bool", "number", "float", "day", "moment"]
 JOINS = ["JOIN", "JOIN", "LEFT JOIN", "LEFT JOIN", "RIGHT JOIN", "FULL JOIN"]
 SET_OPERATIONS = ["UNION ALL", "UNION ALL", "UNION", "EXCEPT", "INTERSECT ALL", "EXCEPT ALL"]
+SHARED_NAMES = {"key": "id", "int": "id", "number": "total", "float": "total", "day": "at", "moment": "at"}
 # Names that the gate may want for itself, or that mean something else already.
-TRICKY_ALIASES = ["accounts", "orders", "tickets", "secrets", '"T 1"', "qg", "q", "p"]
+TRICKY_ALIASES = ["accounts", "orders", "tickets", "secrets", '"T 1"', "qg_1", "qg_via1", "qg_visible"]
 
 
 class Column(NamedTuple):
@@ -184,7 +185,7 @@ class Generator:
         """Gives the columns names that other tables have too, so that USING can join them."""
         alias = self.alias()
         names = [f"c{number}" for number in range(len(kinds))]
-        names[0] = {"key": "id", "int": "id", "number": "total", "float": "total"}.get(kinds[0], "c0")
+        names[0] = SHARED_NAMES.get(kinds[0], "c0")
         return self.named(f"{sql} {alias}({', '.join(names)})", alias, list(zip(names, kinds, strict=True)))
 
     def table(self) -> Source:

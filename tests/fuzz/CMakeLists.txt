@@ -1,0 +1,23 @@
+# With QG_FUZZ each target is a libFuzzer program (see scripts/fuzz). Without, it is a test that replays its seeds.
+function(qg_fuzz_target name)
+  add_executable(fuzz_${name} ${name}.c)
+  set_target_properties(fuzz_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  target_include_directories(fuzz_${name} PRIVATE ../unit)
+  list(TRANSFORM ARGN PREPEND qg_)
+  target_link_libraries(fuzz_${name} ${ARGN})
+  if(QG_FUZZ)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    target_sources(fuzz_${name} PRIVATE replay.c)
+    add_test(NAME fuzz_${name} COMMAND fuzz_${name} fuzz/seeds/${name}.txt WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/tests)
+  endif()
+endfunction()
+
+qg_fuzz_target(gate gate)
+qg_fuzz_target(files server eval)
+qg_fuzz_target(replies ask search)
+qg_fuzz_target(requests server)
+
+if(QG_FUZZ)
+  target_sources(fuzz_gate PRIVATE sql_mutator.c)
+endif()
