@@ -13,10 +13,10 @@ function colour(sql) {
   });
 }
 
-/** `position` counts characters from 1, as PostgreSQL's do; the word there is marked. */
+/** `position` counts characters from 0; the word there is marked. */
 export function sqlBlock(title, sql, position) {
-  const before = [...sql].slice(0, (position ?? 1) - 1).join("");
-  const word = position ? /^[\p{L}\p{N}_."]*/u.exec(sql.slice(before.length))[0] : "";
+  const before = [...sql].slice(0, position ?? 0).join("");
+  const word = position >= 0 ? /^[\p{L}\p{N}_."]*/u.exec(sql.slice(before.length))[0] : "";
   const after = sql.slice(before.length + word.length);
   const code = el("code", {}, colour(before), word && el("mark", {}, word), colour(after));
   return el("section.sql", { "aria-label": title }, el("h3.heading", {}, title), el("pre", { tabIndex: 0 }, code));
