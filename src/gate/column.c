@@ -14,6 +14,8 @@ static void touch_whole_row(qg_binder *b, qg_range *range)
     /* A bare table's row would hold its hidden columns, and any added since the snapshot. */
     range->is_wrapped |= range->table != NULL;
     qg_bar_witness(range);
+    if (range->table && range->columns != range->table->columns) /* its fields would keep the table's names */
+        qg_refuse_unsupported(b, -1, "the whole row of a table that has a list of column aliases");
     for (size_t i = 0; i < range->column_count && qg_spend(b, 1); i++)
         qg_touch(b, (qg_ref){range, i});
 }
