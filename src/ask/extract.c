@@ -175,7 +175,7 @@ static char *from_json(const char *text)
     json_auto_t *object = *text == '{' ? json_loads(text, JSON_REJECT_DUPLICATES, NULL) : NULL;
     const char *sql = json_string_value(json_object_get(object, "sql"));
     sql = sql ? sql : json_string_value(json_object_get(object, "query"));
-    return sql && *sql ? take_statement(sql) : NULL;
+    return sql && *skip_blank(sql) ? take_statement(skip_blank(sql)) : NULL;
 }
 
 static char *from_text(const char *text)
@@ -224,7 +224,7 @@ static bool from_inline_code(char **best, const char *reply)
     for (const char *open = strchr(reply, '`'), *close; open && (close = strchr(open + 1, '`'));
          open = strchr(close + 1, '`')) {
         g_autofree char *code = g_strndup(open + 1, (size_t)(close - open - 1));
-        if (is_read(code) && strchr(code, ' ') && !keep_best(best, take_statement(code)))
+        if (is_read(code) && strchr(code, ' ') && !keep_best(best, take_statement(skip_blank(code))))
             return false;
     }
     return true;

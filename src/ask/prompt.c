@@ -14,11 +14,6 @@ static const char rules[] =
     "They hold only this user's rows, so never filter by tenant.\n"
     "If no column holds what the question asks for, reply " QG_DECLINE ".\n";
 
-/* For speculation only: the model never reads this. */
-static const char idioms[] =
-    "SELECT COUNT(*) FROM SELECT COUNT(DISTINCT ) AS total FROM GROUP BY ORDER BY DESC LIMIT 1;"
-    " IS NOT NULL HAVING COUNT(*) > 1 LEFT JOIN NOT IN (SELECT CURRENT_DATE - INTERVAL '";
-
 static void add_message(qg_ask_prompt *out, qg_role role, const char *text)
 {
     qg_message message = {role, text};
@@ -168,7 +163,6 @@ qg_status qg_ask_prompt_build(qg_ask_prompt *out, const qg_view *view, qg_model 
     out->prompt.message_count = out->messages->len;
     out->prompt.max_tokens = settings->max_tokens;
     out->prompt.grammar = out->grammar;
-    out->prompt.likely_text = idioms;
     return QG_OK;
 }
 

@@ -12,6 +12,8 @@ static const char *const found[][2] = {
     {"Select a From t", "Select a From t"},
     {"Note: with these tables, try this:\nselect 1", "select 1"},
     {"The query is: `SELECT a FROM (SELECT 1 a) t`", "SELECT a FROM (SELECT 1 a) t"},
+    {"note: ;$ SELECT 2", "SELECT 2"},
+    {"Try `; SELECT 2`", "SELECT 2"},
     {"SQLQuery: SELECT 1", "SELECT 1"},
     {"**SQL:** SELECT 1", "SELECT 1"},
     {"Question: which?\nSQLQuery: SELECT a\nFROM t\nSQLResult: [(1,)]\nAnswer: 1", "SELECT a\nFROM t"},
@@ -60,6 +62,7 @@ static const char *const kept_whole[] = {
 
 static const char *const refused[][2] = {
     {"", "no_sql"},
+    {"{\"sql\": \" ;\"}", "no_sql"},
     {"I cannot write a SELECT for this.", "no_sql"},
     {"```sql\n```", "no_sql"},
     {"{\"sql\": 1}", "no_sql"},
