@@ -242,6 +242,17 @@ static qg_value call_value(qg_binder *b, const callee *f, const FuncCall *call)
     return value;
 }
 
+/* An aggregate belongs to the innermost SELECT whose columns it reads. */
+static qg_level *aggregated_level(qg_binder *b, size_t first_touch)
+{
+    qg_level *level = NULL;
+    for (size_t i = first_touch; i < b->touch_count; i++)
+        if (!level || b->touches[i]->level->depth > level->depth)
+            level = b->touches[i]->level;
+    b->work += b->touch_count - first_touch;
+    return level ? level : b->level;
+}
+
 qg_value qg_bind_call(qg_binder *b, const FuncCall *call, qg_outputs *outputs)
 {
     callee f = find_callee(b, call);
@@ -251,12 +262,14 @@ qg_value qg_bind_call(qg_binder *b, const FuncCall *call, qg_outputs *outputs)
     qg_emit(b, qg_spell(b, f.name));
 
     qg_clause clause = b->level->clause;
-    if (is_aggregate(&f) && !call->over && clause == QG_IN_RESULT) {
+    size_t first_touch = b->touch_count;
+    bool groups_rows = is_aggregate(&f) && !call->over;
+    if (groups_rows && clause == QG_IN_RESULT)
         b->level->clause = QG_IN_AGGREGATE;
-        b->level->has_aggregate = true;
-    }
     bind_arguments(b, &f, call);
     b->level->clause = clause;
+    if (groups_rows)
+        aggregated_level(b, first_touch)->has_aggregate = true;
     if (call->over)
         bind_over(b, call->over);
 

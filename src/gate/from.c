@@ -124,8 +124,9 @@ static void bind_leaf(qg_binder *b, qg_range *range, const Node *item, qg_condit
         break;
     default: qg_refuse_unsupported(b, -1, "this kind of FROM item");
     }
-    if (b->level->aliased_joins) /* nothing outside the join could name it */
-        qg_bar_witness(range);
+    qg_ref namesake;
+    if (b->level->aliased_joins || qg_find_in_range(b, range, "qg_visible", &namesake))
+        qg_bar_witness(range); /* a guard could not name it */
     range->source = qg_draft_end(&b->draft, before);
     qg_draft_defer(&b->draft, qg_render_range, range);
 }

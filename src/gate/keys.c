@@ -13,6 +13,8 @@ static const qg_column *find_output(qg_binder *b, const Node *key, const qg_outp
     int position = qg_natural_literal(key);
     if (position > 0 && (size_t)position <= outputs->count)
         return &outputs->columns[position - 1];
+    if (position > 0 && outputs->witness) /* the server must still find that position out of range */
+        outputs->witness->is_barred = true;
     const char *name = bare_name(key);
     for (size_t i = 0; name && i < outputs->count && qg_spend(b, 1); i++)
         if (g_str_equal(outputs->columns[i].name, name))
