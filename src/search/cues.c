@@ -65,8 +65,16 @@ bool qg_is_unspaced(const char *question)
     return qg_pattern_matches(&script, question) && qg_is_foreign(question);
 }
 
-bool qg_joins_options(const char *word)
+#define ARTICLE "(?:(?:an?|the|el|la|una?|der|die|das|eine?n?) )"
+#define LEFT_SIDE "(?<!\\S)(?:" ARTICLE "|(\\S{1,30}) )?(\\S{1,30}) "
+#define RIGHT_SIDE " " ARTICLE "?(\\S{1,30})(?!\\S)"
+
+GStrv qg_find_sides(const char *words)
 {
-    static qg_pattern joiner = {.source = "^(vs|versus|or|and|o|y|oder|und)$"};
-    return qg_pattern_matches(&joiner, word);
+    static qg_pattern opposed = {.source = LEFT_SIDE "(?:vs|versus|or|o|oder|compared (?:to|with)|"
+                                                     "(?:better|worse) than|differs? from)" RIGHT_SIDE};
+    static qg_pattern listed = {.source = "\\b(?:between|compare|entre|zwischen) .{0,60}?" LEFT_SIDE
+                                          "(?:and|with|y|und)" RIGHT_SIDE};
+    GStrv sides = qg_pattern_groups(&opposed, words);
+    return sides ? sides : qg_pattern_groups(&listed, words);
 }

@@ -21,5 +21,10 @@ bool qg_is_foreign(const char *question);
 /* Whether its script puts no spaces between words. */
 bool qg_is_unspaced(const char *question);
 
-/* Whether the word joins the two sides of a comparison, as "or" and "vs" do. */
-bool qg_joins_options(const char *word);
+enum { QG_SIDE_BEFORE = 1, QG_SIDE_LEFT, QG_SIDE_RIGHT };
+
+/*
+ * Finds the words on either side of a comparison, among words with one space between them. In "heat pump or a
+ * boiler", the three above are "heat", "pump" and "boiler"; the first may be empty. For g_strfreev, or NULL.
+ */
+GStrv qg_find_sides(const char *words);

@@ -4,21 +4,10 @@
  */
 #include "search/rewrite_grammar.h"
 
-#include <string.h>
-
 #include "search/cues.h"
-#include "search/parse.h"
 #include "search/pattern.h"
-#include "search/text.h"
 
-enum { MOST_OPENINGS = 40, FEWEST_WORDS = 4, MOST_WORDS = 8, SHORT_WORD = 3 /* bytes */ };
-
-/* `solo` is any word but "vs", "or" and "versus". */
-static const char WORD_RULES[] =
-    "letter ::= [^\\x00-\\x20\"*`{}]\n"
-    "word ::= letter+\n"
-    "solo ::= [^\\x00-\\x20\"*`{}vo] letter* | \"v\" [a-df-rt-z] letter* | \"ve\" [a-qs-z] letter* |"
-    " \"ver\" [a-rt-z] letter* | \"versi\" letter* | \"o\" [a-qs-z] letter* | \"or\" letter+";
+enum { MOST_QUERIES = 3, MOST_OPENINGS = 40, MOST_BANNED = 3, FEWEST_WORDS = 4, MOST_WORDS = 8 };
 
 /* They hold no quote or backslash, so they can stand in GBNF as they are. */
 static GStrv split_words(const char *question)
@@ -71,62 +60,109 @@ static void add_unspaced_query(GString *rules, char *const *words)
                            openings->str, latin->str);
 }
 
-/* If the question has two sides, adds a query for each and one for both. */
-static bool add_options(GString *rules, char *const *words)
+static void add_either_case(GString *rules, gunichar letter)
 {
-    int joiner = 0;
-    for (int i = 1; words[0] && words[i] && words[i + 1]; i++) {
-        /* In "fast and cheap: bus or train", the "or" is the one that counts. */
-        if (qg_joins_options(words[i]) && (!joiner || qg_same_ignoring_case(words[joiner], "and")))
-            joiner = i;
+    g_string_append_printf(rules, "\\U%08x\\U%08x", letter, g_unichar_toupper(letter));
+}
+
+/*
+ * Adds an expression for letters that start with none of the `banned`, which are lower case. GBNF has no
+ * negation, so this spells out each place at which a word may part from them.
+ */
+static void add_other_than(GString *rules, const char *const *banned)
+{
+    g_string_append(rules, "([^\\x00-\\x2f\\x3a-\\x40`{}");
+    for (const char *const *word = banned; *word; word++)
+        add_either_case(rules, g_utf8_get_char(*word));
+    g_string_append(rules, "] letter*");
+    for (const char *const *word = banned; *word; word++) {
+        const char *rests[MOST_BANNED + 1] = {0};
+        size_t count = 0;
+        bool goes_on = true; /* this is the first word with its letter, and none ends at that letter */
+        for (const char *const *other = banned; *other; other++) {
+            if (g_utf8_get_char(*other) == g_utf8_get_char(*word)) {
+                rests[count++] = g_utf8_next_char(*other);
+                goes_on &= other >= word && *g_utf8_next_char(*other);
+            }
+        }
+        if (!goes_on)
+            continue;
+        g_string_append(rules, " | [");
+        add_either_case(rules, g_utf8_get_char(*word));
+        g_string_append(rules, "] ");
+        add_other_than(rules, rests);
+        g_string_append_c(rules, '?');
     }
-    if (!joiner)
+    g_string_append_c(rules, ')');
+}
+
+/* Adds a rule for any word that neither names `rival` nor leads up to it. */
+static void add_word_apart(GString *rules, const char *name, const char *rival)
+{
+    g_autofree char *lower = g_utf8_strdown(rival, -1);
+    const char *banned[MOST_BANNED + 1] = {lower, "vs", "versus"};
+    g_string_append_printf(rules, "\n%s ::= ", name);
+    add_other_than(rules, banned);
+}
+
+/* If the question has two sides, adds a query for each and one for both. */
+static bool add_options(GString *rules, char **words)
+{
+    g_autofree char *spaced = g_strjoinv(" ", words);
+    g_auto(GStrv) sides = qg_find_sides(spaced);
+    if (!sides)
         return false;
-    char *const *right = words + joiner + 1;
-    int right_length = strlen(right[0]) < SHORT_WORD && right[1] ? 2 : 1;
-    g_string_append(rules, "\nfirst ::= ");
-    add_opening(rules, words + joiner - 1, 1, "solo");
-    if (joiner > 1)
-        add_opening(rules, words + joiner - 2, 2, "solo");
-    g_string_append(rules, "\nsecond ::= ");
-    add_opening(rules, right, right_length, "solo");
-    g_string_append(rules, "\nthird ::= ");
-    if (joiner > 1)
-        g_string_append_printf(rules, "\"%s \"? ", words[joiner - 2]);
-    g_string_append_printf(rules, "\"%s vs %s\" (\" \" word){1,4}", words[joiner - 1], right[0]);
+    const char *before = sides[QG_SIDE_BEFORE];
+    add_word_apart(rules, "not-left", sides[QG_SIDE_LEFT]);
+    add_word_apart(rules, "not-right", sides[QG_SIDE_RIGHT]);
+    g_string_append(rules, "\nleft ::= ");
+    add_opening(rules, sides + QG_SIDE_LEFT, 1, "not-right");
+    if (*before)
+        add_opening(rules, sides + QG_SIDE_BEFORE, 2, "not-right");
+    g_string_append(rules, "\nright ::= ");
+    add_opening(rules, sides + QG_SIDE_RIGHT, 1, "not-left");
+    g_string_append(rules, "\nboth ::= ");
+    if (*before)
+        g_string_append_printf(rules, "\"%s \"? ", before);
+    g_string_append_printf(rules, "\"%s vs %s\" (\" \" word){1,4}", sides[QG_SIDE_LEFT],
+                           sides[QG_SIDE_RIGHT]);
     return true;
 }
 
-/* Adds the rules `first`, `second` and `third`. */
-static void add_queries(GString *rules, const char *question, bool is_comparison)
+/* Adds the rules for queries, and gives their names in the order of the reply. */
+static const char *const *add_queries(GString *rules, const char *question, bool is_comparison, int count)
 {
+    static const char *const alike[] = {"query", "query", "query"};
+    static const char *const led[] = {"first", "query", "query"};
+    /* Until it has compared the options, a model will write of nothing else. */
+    static const char *const options[] = {"both", "left", "right"};
+
     g_auto(GStrv) words = split_words(question);
     if (words[0] && qg_is_unspaced(question)) {
         add_unspaced_query(rules, words);
-        g_string_append(rules, "\nfirst ::= query\nsecond ::= query\nthird ::= query");
-        return;
+        return alike;
     }
+    if (is_comparison && add_options(rules, words))
+        return options + MOST_QUERIES - count;
     bool is_foreign = qg_is_foreign(question);
     add_spaced_query(rules, "query", words, is_foreign ? 1 : 0);
-    if (is_comparison && add_options(rules, words))
-        return;
     if (qg_is_keyword_query(question))
         g_string_append_printf(rules, "\nfirst ::= \"%s\"", question);
     else
         add_spaced_query(rules, "first", words, is_foreign ? 2 : 0);
-    g_string_append(rules, "\nsecond ::= query\nthird ::= query");
+    return led;
 }
 
 char *qg_rewrite_grammar(const char *question, int max_queries)
 {
     static const char ANY_INTENT[] = "comparison\" | \"how-to\" | \"factual\" | \"opinion";
     const char *intent = qg_cued_intent(question);
-    GString *rules = g_string_new(WORD_RULES);
-    add_queries(rules, question, g_strcmp0(intent, "comparison") == 0);
-    g_string_append_printf(rules, "\nroot ::= (\"%s\") \"\\n\" first \"\\n\" second",
-                           intent ? intent : ANY_INTENT);
-    if (max_queries > QG_FEWEST_QUERIES)
-        g_string_append(rules, " \"\\n\" third");
+    int count = MIN(max_queries, MOST_QUERIES);
+    GString *rules = g_string_new("letter ::= [^\\x00-\\x20\"*`{}]\nword ::= letter+");
+    const char *const *names = add_queries(rules, question, g_strcmp0(intent, "comparison") == 0, count);
+    g_string_append_printf(rules, "\nroot ::= (\"%s\")", intent ? intent : ANY_INTENT);
+    for (int i = 0; i < count; i++)
+        g_string_append_printf(rules, " \"\\n\" %s", names[i]);
     g_string_append(rules, " \"\\n\"?\n");
     return g_string_free(rules, FALSE);
 }

@@ -35,7 +35,8 @@ def test_rewrites_keep_their_form(querygate, write_config):
 
     assert len(answers["word"]["queries"][0].split()) >= 3
     assert answers["specific"]["queries"][0] == questions["specific"]
-    assert [query.split()[0] for query in answers["comparison"]["queries"][:2]] == ["tea", "coffee"]
+    named = [{"tea", "coffee"} & set(query.lower().split()) for query in answers["comparison"]["queries"]]
+    assert named == [{"tea", "coffee"}, {"tea"}, {"coffee"}]
     assert all(query.split()[0] in questions["german"] for query in answers["german"]["queries"])
     assert not re.search("[A-Za-z]", "".join(answers["chinese"]["queries"]))
 
