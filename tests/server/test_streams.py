@@ -146,6 +146,8 @@ def test_one_tenant_cannot_take_every_connection_to_the_database(endless_queries
     server.eventually(lambda: endless_queries() == 3 and service.metric(WAITING_QUERIES) == 3)
     assert service.post("/v1/run", SQL, BOB).json["status"] == "answered"
     assert service.post("/v1/check", SQL, ANN).json["ok"]
+    cleanup.close()
+    server.eventually(lambda: not endless_queries())
 
 
 def test_a_turn_that_never_comes(start, model):
