@@ -14,8 +14,7 @@ from support import command, postgres
 
 DOCUMENTS = 100_000
 VOCABULARY = 50_000
-QUESTIONS = 30
-ROUNDS = 2
+QUESTIONS = 40
 
 # Words follow Zipf's law, less the commonest, which would be stop words.
 LOAD = f"""
@@ -33,9 +32,10 @@ CREATE INDEX documents_words ON documents USING gin (words);
 CALLER = ("--tenant", "1", "--groups", "team0,team1,team2")
 
 
-def make_questions() -> list[str]:
+def make_questions(length: int, commonest: int) -> list[str]:
     chance = random.Random(1)
-    words = [f"w{round(20 * (VOCABULARY / 20) ** chance.random())}" for _ in range(8 * QUESTIONS)]
+    ranks = [commonest * (VOCABULARY / commonest) ** chance.random() for _ in range(length * QUESTIONS)]
+    words = [f"w{round(rank)}" for rank in ranks]
     return [" ".join(words[i::QUESTIONS]) for i in range(QUESTIONS)]
 
 
@@ -45,7 +45,9 @@ def time_sql(connection: psycopg.Connection[Any], sql: str) -> float:
     return time.perf_counter() - started
 
 
-def measure(connection: psycopg.Connection[Any], url: str, tenant_column: str, folder: Path) -> str:
+def measure(
+    connection: psycopg.Connection[Any], url: str, tenant_column: str, questions: list[str], folder: Path
+) -> str:
     table = {"table": "documents", "id_column": "id", "text_column": "body", "vector_column": "words"}
     command.write_config(
         folder / "querygate.yaml",
@@ -53,22 +55,21 @@ def measure(connection: psycopg.Connection[Any], url: str, tenant_column: str, f
         policy={"tables": {"documents": {"tenant_column": tenant_column, "group_column": "team"}}},
         search={"documents": table | {"language": "simple"}},
     )
-    lines = "".join(json.dumps({"question": question}) + "\n" for question in make_questions())
+    lines = "".join(json.dumps({"question": question}) + "\n" for question in questions)
     answers = command.run("search", "--batch", *CALLER, stdin=lines, cwd=folder).lines
     records = [command.run("audit", "show", "--format", "json", a["id"], cwd=folder).json for a in answers]
     plans = [str(connection.execute("EXPLAIN " + record["scoped_sql"]).fetchall()) for record in records]
     indexed = sum(plan.count("Bitmap Index Scan on documents_words") for plan in plans)
     lookups = sum(record["sql"].count("@@") for record in records)
 
-    unscoped = scoped = whole = 0.0
-    for _ in range(ROUNDS):
-        for record in records:
-            unscoped += time_sql(connection, record["sql"])
-            scoped += time_sql(connection, record["scoped_sql"])
-        started = time.perf_counter()
-        command.run("search", "--batch", *CALLER, stdin=lines, cwd=folder)
-        whole += time.perf_counter() - started
-    times = " | ".join(f"{1000 * total / ROUNDS / QUESTIONS:.1f} ms" for total in (unscoped, scoped, whole))
+    unscoped = scoped = 0.0
+    for record in records:
+        unscoped += time_sql(connection, record["sql"])
+        scoped += time_sql(connection, record["scoped_sql"])
+    started = time.perf_counter()
+    command.run("search", "--batch", *CALLER, stdin=lines, cwd=folder)
+    whole = time.perf_counter() - started
+    times = " | ".join(f"{1000 * total / QUESTIONS:.1f} ms" for total in (unscoped, scoped, whole))
     return f"{times} | {whole / unscoped:.2f} | {indexed} of {lookups}"
 
 
@@ -84,10 +85,11 @@ def main() -> None:
         if connection.execute("SELECT to_regclass('documents')").fetchone() == (None,):
             connection.execute(LOAD)
             connection.execute("VACUUM ANALYZE documents")
-        print("| The caller sees | Unscoped SQL | Scoped SQL | Whole search | Whole / unscoped | By index |")
-        print("|---|--:|--:|--:|--:|--:|")
-        for label, column in ("Every document", "everyone"), ("One in ten", "one_in_ten"):
-            print(f"| {label} | {measure(connection, url, column, folder)} |")
+        print("| Words | Visible | Unscoped SQL | Scoped SQL | Whole search | Whole / unscoped | By index |")
+        print("|---|---|--:|--:|--:|--:|--:|")
+        for words, questions in ("8 of any kind", make_questions(8, 20)), ("3 rare", make_questions(3, 5000)):
+            for visible, column in ("All", "everyone"), ("One in ten", "one_in_ten"):
+                print(f"| {words} | {visible} | {measure(connection, url, column, questions, folder)} |")
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@
 
 #include "base/quote.h"
 
-enum { MOST_TERMS = 64, CANDIDATES = 100, LONGEST_SKIMMED = 50000 /* characters */ };
+enum { MOST_TERMS = 64, SAMPLE = 1000, CANDIDATES = 100, LONGEST_SKIMMED = 50000 /* characters */ };
 
 /*
  * The planner does not count the cost of fetching a long vector, so for a common term it would scan the
@@ -114,23 +114,41 @@ static void write_postings(qg_buf *out, const qg_corpus *index, json_t *terms)
 }
 
 /*
+ * A term's rarity needs the number of visible documents, and counting them would read the whole table. So
+ * that is the size of a sample over the sample's share of the postings, which is exact when the sample holds
+ * all. Weights are whole numbers, so that their sums tie the same way under any plan.
+ */
+static void write_weights(qg_buf *out, const qg_corpus *index)
+{
+    qg_buf_printf(
+        out,
+        "sample AS MATERIALIZED (SELECT d.%1$s AS id FROM %2$s d ORDER BY d.%1$s LIMIT %3$d),\n"
+        "spread AS MATERIALIZED (\n"
+        " SELECT term, count(*) AS holders,\n"
+        "  count(*) FILTER (WHERE id IN (SELECT id FROM sample)) AS sampled\n"
+        " FROM postings GROUP BY term),\n"
+        "total AS MATERIALIZED (\n"
+        " SELECT (SELECT count(*) FROM sample)::float8 * (sum(holders) + 1) / (sum(sampled) + 1) AS n\n"
+        " FROM spread),\n"
+        "weights AS MATERIALIZED (\n"
+        " SELECT term, lexeme,\n"
+        "  (weight * 1000 * ln((greatest(n, holders) + 1) / (holders + 0.5)))::int AS weight\n"
+        " FROM total, terms LEFT JOIN spread USING (term)),\n",
+        index->id, index->table, SAMPLE);
+}
+
+/*
  * Only the documents with the most and rarest terms are read and scored in full, with BM25's usual k1 = 1.2
- * and b = 0.75. A word in the title (weight A) counts twice. Weights are whole numbers while they are summed
- * over postings, so that ties fall the same way under any plan.
+ * and b = 0.75. A word in the title (weight A) counts twice.
  */
 static void write_scores(qg_buf *out, const qg_corpus *index, int limit)
 {
     qg_buf_printf(
         out,
-        "weights AS MATERIALIZED (\n"
-        " SELECT term, lexeme, (weight * 1000 *\n"
-        "  ln(((SELECT count(*) FROM %s) + 1)::float8 / (coalesce(holders, 0) + 0.5)))::int AS weight\n"
-        " FROM terms LEFT JOIN (SELECT term, count(*) AS holders FROM postings GROUP BY term) c USING "
-        "(term)),\n"
         "candidates AS (\n"
-        " SELECT id FROM postings GROUP BY id\n"
-        " ORDER BY sum((ARRAY(SELECT w.weight FROM weights w ORDER BY w.term))[term]) DESC, id LIMIT %d),\n",
-        index->table, CANDIDATES);
+        " SELECT id FROM postings GROUP BY id ORDER BY\n"
+        "  sum((ARRAY(SELECT w.weight FROM weights w ORDER BY w.term))[term]) DESC, id LIMIT %d),\n",
+        CANDIDATES);
     qg_buf_printf(out,
                   "vectors AS MATERIALIZED (\n"
                   " SELECT c.id, length(d.%1$s)::float8 AS size, ts_delete(d.%1$s,\n"
@@ -180,6 +198,7 @@ void qg_write_ranking_sql(qg_buf *out, const qg_corpus *corpus, json_t *terms, i
     qg_buf_puts(out, "WITH ");
     qg_corpus index = corpus->vector ? *corpus : write_parsed(out, corpus);
     write_postings(out, &index, terms);
+    write_weights(out, &index);
     write_scores(out, &index, limit);
 
     qg_buf_puts(out, "SELECT b.id::text AS id,");
