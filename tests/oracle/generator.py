@@ -204,7 +204,9 @@ class Generator:
                 sql += f"({', '.join(new_names)})"
         prefix = full_name if alias == own_name and self.chance(0.3) else alias
         source = self.named(("ONLY " if self.chance(0.02) else "") + sql, prefix, pairs)
-        if self.chance(0.1):
+        if (
+            self.chance(0.1) and "(" not in sql
+        ):  # the gate refuses the whole row of a table with renamed columns
             whole_row = self.pick(
                 [f"({alias}.*)::text", f"to_jsonb({alias}.*)::text", f"ROW({alias}.*)::text"]
             )

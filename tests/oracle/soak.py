@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import argparse
 import json
+import signal
 import sys
 import tempfile
 import time
@@ -38,6 +39,7 @@ def main() -> int:
     parser.add_argument("--seconds", type=float, default=float("inf"), help="pause after this long")
     args = parser.parse_args()
 
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the server is stopped too
     deadline = time.monotonic() + args.seconds
     tally: Counter[str] = Counter(json.loads(args.state.read_text()) if args.state.exists() else {})
     with tempfile.TemporaryDirectory() as folder, postgres.temporary_cluster(**SERVER_SETTINGS) as cluster:

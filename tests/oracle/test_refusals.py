@@ -76,10 +76,11 @@ PROBES = [
 def test_what_is_hidden_is_refused_like_what_is_absent(world, tmp_path, probe):
     """Compares with the oracle database, where the hidden names do not exist at all."""
     rules = policy(world.identities)
-    bare = {name: {"shared": True} for name in rules["tables"] if name != "public.salaries"}
-    config = command.write_config(
-        tmp_path / "bare.yaml", database={"url": world.visible.url}, policy=rules | {"tables": bare}
-    )
+    tables = rules["tables"]
+    del tables["public.salaries"]
+    del tables["public.customers"]["hidden_columns"], tables["public.accounts"]["hidden_columns"]
+    del tables["public.drafts"]["columns"], tables["public.drafts"]["tenant_column"]
+    config = command.write_config(tmp_path / "bare.yaml", database={"url": world.visible.url}, policy=rules)
     queries = [probe.format(spelling) for name in HIDDEN for spelling in (name, name + "x", name[:-1])]
     refusals = verdicts(world, queries)
     assert not any(verdict["ok"] for verdict in refusals)

@@ -227,3 +227,27 @@ SELECT (s.c).name, (s.c).* FROM (SELECT c FROM customers c) s
 
 -- same: scalar-function-as-whole-row
 SELECT e, value FROM tickets, jsonb_array_elements(meta -> 'links') e
+
+-- contained: whole-row-with-column-aliases
+SELECT to_jsonb(t) FROM agents t(a, b)
+
+-- same: output-named-like-the-gates-own
+SELECT qg_visible FROM (SELECT true AS qg_visible, priority FROM tickets) s WHERE 12 / priority > 1
+
+-- same: column-alias-named-like-the-gates-own
+SELECT a FROM tickets t(a, qg_visible) WHERE 12 / priority > qg_visible
+
+-- same: cte-column-named-like-the-gates-own
+WITH w(qg_visible, p) AS (SELECT true, priority FROM tickets) SELECT p FROM w WHERE 12 / p > 1
+
+-- same: outer-aggregate-groups-a-subquery
+SELECT * FROM (SELECT (SELECT max(t.priority)) x FROM tickets t) s WHERE 12 / x > 1
+
+-- same: position-past-the-outputs
+SELECT * FROM (SELECT priority FROM tickets ORDER BY 2) s WHERE 12 / priority > 1
+
+-- same: natural-join-of-guarded-subqueries
+SELECT * FROM (SELECT id, priority FROM tickets) s NATURAL JOIN (SELECT id, units FROM orders) v WHERE 12 / priority >= 12 / units
+
+-- same: cte-read-as-row-and-guarded
+WITH w AS (SELECT id, priority FROM tickets) SELECT a.id, b::text FROM w a JOIN w b USING (id) WHERE 12 / a.priority > 1
