@@ -42,8 +42,6 @@ typedef struct qg_prompt {
     size_t fixed_messages;
     /* The `id` of the same caller's reply that these messages go on from, to reuse the rest of it too. */
     unsigned long long continues;
-    /* Phrases that the reply may well hold. A local model guesses ahead from them, but never reads them. */
-    const char *likely_text;
 
     float temperature; /* 0 is greedy */
     int max_tokens;    /* of the reply; 0 means 512 */
@@ -75,6 +73,8 @@ typedef struct qg_reply {
     int prompt_tokens; /* these three are 0 if a server did not say */
     int reused_tokens; /* of the prompt, not evaluated again */
     int reply_tokens;
+    int guessed_tokens; /* by a local model's speculation, and how many of those were right */
+    int right_guesses;
 } qg_reply;
 
 /* Checks the options and copies them. A file is loaded on first use, once. */

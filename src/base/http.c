@@ -3,6 +3,7 @@
 #define CURL_DISABLE_TYPECHECK
 #include <curl/curl.h>
 #include <dlfcn.h>
+#include <pthread.h>
 
 #include "base/observer.h"
 
@@ -39,6 +40,12 @@ typedef struct transfer {
     bool hung_up;
 } transfer;
 
+/* Also run in a forked child, which would otherwise read its parent's replies from the sockets they share. */
+static void forget_clients(void)
+{
+    idle_clients = g_async_queue_new();
+}
+
 /* Returns NULL, or why it failed. */
 static void *load_curl(void *unused)
 {
@@ -50,7 +57,8 @@ static void *load_curl(void *unused)
     if (!(curl.name = dlsym(library, "curl_" #name))) \
         return g_strdup(dlerror());
     CURL_FUNCTIONS(RESOLVE)
-    idle_clients = g_async_queue_new();
+    forget_clients();
+    pthread_atfork(NULL, NULL, forget_clients);
     return curl.global_init(CURL_GLOBAL_DEFAULT) == CURLE_OK ? NULL : "it did not start";
 }
 

@@ -64,7 +64,6 @@ static json_t *generate(call *c)
         .message_count = json_array_size(texts),
         .fixed_messages = integer_of(c->request, "fixed_messages"),
         .continues = integer_of(c->request, "continues"),
-        .likely_text = string_of(c->request, "likely_text"),
         .temperature = (float)json_number_value(json_object_get(c->request, "temperature")),
         .max_tokens = integer_of(c->request, "max_tokens"),
         .timeout_ms = integer_of(c->request, "timeout_ms"),
@@ -80,10 +79,11 @@ static json_t *generate(call *c)
         return failure(&err);
     const char *const finishes[] = {
         [QG_FINISH_CUT_OFF] = "cut_off", [QG_FINISH_ENDED] = "ended", [QG_FINISH_STOPPED] = "stopped"};
-    return json_pack("{ss% ss sO sI si si si sf}", "text", reply.text, reply.length, "finish",
+    return json_pack("{ss% ss sO sI si si si si si sf}", "text", reply.text, reply.length, "finish",
                      finishes[reply.finish], "pieces", c->pieces, "id", (json_int_t)reply.id, "prompt_tokens",
                      reply.prompt_tokens, "reused_tokens", reply.reused_tokens, "reply_tokens",
-                     reply.reply_tokens, "seconds", (double)(g_get_monotonic_time() - c->started) / 1e6);
+                     reply.reply_tokens, "guessed_tokens", reply.guessed_tokens, "right_guesses",
+                     reply.right_guesses, "seconds", (double)(g_get_monotonic_time() - c->started) / 1e6);
 }
 
 static json_t *measure(const call *c)

@@ -29,7 +29,12 @@ CALLS = [
     {
         "messages": ["What is the capital of France?"],
         "max_tokens": 7,
-        "likely_text": "The capital of Peru is Lima.",
+    },
+    # The forced start invites a guess of "zebra".
+    {
+        "messages": ["1 2 3 4 zebra\nCount to ten."],
+        "grammar": 'root ::= "1 2 3 4" [a-z0-9 ]+',
+        "max_tokens": 12,
     },
 ]
 
@@ -47,7 +52,7 @@ def plain_texts(tmp_path_factory):
     for call in CALLS:
         with Model(tmp_path_factory.mktemp("plain"), {**small_model_config(), "speculation": False}) as plain:
             [reply] = plain.together([call])
-        assert reply["reused_tokens"] == 0
+        assert reply["reused_tokens"] == reply["guessed_tokens"] == 0
         texts.append(reply["text"])
     assert len(set(texts)) == len(CALLS)
     return texts
@@ -68,13 +73,25 @@ def test_speculation_and_reuse_leave_greedy_output_alone(model, plain_texts):
     replies = [model.together([call])[0] for call in CALLS]
     assert [reply["text"] for reply in replies] == plain_texts
     assert replies[1]["reused_tokens"] > 30
+    assert (
+        0
+        < sum(reply["right_guesses"] for reply in replies)
+        < sum(reply["guessed_tokens"] for reply in replies)
+    )
 
 
 def test_batching_leaves_greedy_output_alone(tmp_path, plain_texts):
     with Model(tmp_path, small_model_config()) as model:
         replies = model.together(CALLS * 2)
     assert [reply["text"] for reply in replies] == plain_texts * 2
-    assert sum(reply["reused_tokens"] < 30 for reply in replies[:3] + replies[4:7]) == 1
+    assert (
+        sum(
+            reply["reused_tokens"] < 30
+            for reply, call in zip(replies, CALLS * 2, strict=True)
+            if "system" in call
+        )
+        == 1
+    )
 
 
 def test_a_saved_prefix_serves_a_new_process_and_holds_no_question(tmp_path, plain_texts):
@@ -98,6 +115,17 @@ def test_a_changed_tail_reuses_the_start_of_a_saved_prefix(tmp_path):
         with saving(tmp_path) as model:
             reply = model.generate("Hello", system=f"{SYSTEM} Today is {day}.", max_tokens=1)
         assert least <= reply["reused_tokens"] <= least * 2
+
+
+def test_a_process_that_times_out_saves_what_it_had_read(tmp_path):
+    call = {"system": "a b " * 3000, "max_tokens": 1}
+    timeout_ms = 500
+    while not list(tmp_path.glob("prefixes/*")):
+        with saving(tmp_path) as model:
+            assert model.generate("Hi", **call, timeout_ms=timeout_ms)["code"] == "model_timeout"
+        timeout_ms *= 2
+    with saving(tmp_path) as model:
+        assert model.generate("Hi", system="a b " * 125, max_tokens=1)["reused_tokens"] >= 250
 
 
 @pytest.mark.parametrize(

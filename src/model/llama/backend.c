@@ -135,6 +135,8 @@ static qg_status generate(qg_reply *reply, qg_sink *sink, void *state, const qg_
     reply->id = job->id;
     reply->prompt_tokens = (int)job->prompt_length;
     reply->reused_tokens = (int)job->reused;
+    reply->guessed_tokens = (int)job->guessed;
+    reply->right_guesses = (int)job->right_guesses;
     return status;
 }
 

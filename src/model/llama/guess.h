@@ -1,6 +1,6 @@
 /*
- * Speculation. A reply mostly repeats names and phrases from its prompt, and the model checks a few guessed
- * tokens in little more time than it takes to produce one. A wrong guess costs time and changes nothing.
+ * Speculation. A reply often repeats its question, and a correction most of its first attempt. The model
+ * checks a few guessed tokens faster than it produces them. A wrong guess costs time and changes nothing.
  */
 #pragma once
 

@@ -12,7 +12,6 @@ static void clear_job(void *data)
 {
     qg_llama_job *job = data;
     g_array_unref(job->tokens);
-    g_array_unref(job->likely);
     g_array_unref(job->news.tokens);
     qg_grammar_free(job->grammar);
 }
@@ -88,13 +87,10 @@ qg_status qg_llama_job_new(qg_llama_job **out, const struct llama_model *model, 
     g_autoptr(qg_llama_job) job = g_atomic_rc_box_new0(qg_llama_job);
     job->vocab = alphabet->vocab;
     job->tokens = qg_tokens_new();
-    job->likely = qg_tokens_new();
     job->news.tokens = qg_tokens_new();
     job->continues = prompt->continues;
     job->temperature = prompt->temperature;
     QG_TRY(read_prompt(job, model, context_length, prompt, err));
-    if (prompt->likely_text)
-        qg_tokens_add_text(job->likely, job->vocab, prompt->likely_text, strlen(prompt->likely_text));
     job->grammar = prompt->grammar ? qg_grammar_new(alphabet, prompt->grammar) : NULL;
     if (prompt->grammar && !job->grammar)
         return qg_fail(err, QG_INVALID, "invalid_grammar",

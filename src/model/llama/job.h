@@ -14,7 +14,6 @@ typedef struct qg_llama_job {
     size_t prompt_length;
     size_t length_limit;
     guint64 continues;
-    qg_tokens *likely; /* see qg_prompt's likely_text */
     qg_grammar *grammar;
     float temperature;
 
@@ -30,6 +29,8 @@ typedef struct qg_llama_job {
     } news;
     guint64 id;
     atomic_size_t reused;
+    atomic_size_t guessed;
+    atomic_size_t right_guesses;
     atomic_bool abandoned;
 } qg_llama_job;
 

@@ -193,23 +193,25 @@ qg_sequence *qg_memory_claim(qg_memory *memory, const qg_llama_job *job)
     sequence->is_busy = true;
     if (memory->files && sequence->tokens->len < job->fixed)
         start_from_file(memory, sequence, job);
-    sequence->is_unsaved = memory->files && job->fixed >= WORTH_A_FILE && sequence->tokens->len < job->fixed;
+    sequence->inherited = sequence->tokens->len;
     return sequence;
 }
 
 void qg_memory_save(qg_memory *memory, qg_sequence *sequence)
 {
-    if (!sequence->is_unsaved || sequence->tokens->len < sequence->fixed)
+    size_t length = MIN(sequence->tokens->len, sequence->fixed);
+    bool is_growing = sequence->is_busy && length < sequence->fixed;
+    if (!memory->files || is_growing || length <= sequence->inherited || length < WORTH_A_FILE)
         return;
-    sequence->is_unsaved = false;
+    sequence->inherited = length;
     /* A state holds a whole sequence, so the prefix gets one of its own, free of the question. */
     llama_memory_t cells = llama_get_memory(memory->context);
     llama_seq_id spare = (llama_seq_id)memory->sequence_count;
-    llama_memory_seq_cp(cells, sequence->id, spare, 0, (llama_pos)sequence->fixed);
+    llama_memory_seq_cp(cells, sequence->id, spare, 0, (llama_pos)length);
     size_t size = llama_state_seq_get_size(memory->context, spare);
     g_autofree uint8_t *state = g_try_malloc(size);
     if (state && llama_state_seq_get_data(memory->context, state, size, spare) == size) {
-        qg_tokens *tokens = g_array_append_vals(qg_tokens_new(), sequence->tokens->data, sequence->fixed);
+        qg_tokens *tokens = g_array_append_vals(qg_tokens_new(), sequence->tokens->data, length);
         qg_prefix_files_save(memory->files,
                              (qg_saved_prefix){tokens, g_bytes_new_take(g_steal_pointer(&state), size)});
     }

@@ -16,8 +16,8 @@ typedef struct qg_sequence {
     qg_tokens *tokens; /* evaluated */
     size_t fixed;      /* of the prompt; they may not all be evaluated yet */
     guint64 job_id;    /* of its latest job; later jobs have larger ones */
+    size_t inherited;  /* of the fixed tokens, how many came from elsewhere or have been saved */
     bool is_busy;
-    bool is_unsaved;
 } qg_sequence;
 
 typedef struct qg_memory {
@@ -40,7 +40,10 @@ void qg_memory_clear(qg_memory *memory);
 qg_sequence *qg_memory_claim(qg_memory *memory, const qg_llama_job *job);
 /* Forgets all but the sequence's first `length` tokens. */
 void qg_memory_rewind(qg_memory *memory, qg_sequence *sequence, size_t length);
-/* Saves the sequence's fixed prefix, if it is new and has been evaluated. */
+/*
+ * Saves a new fixed prefix once it is evaluated, or as much as was if its job has left. Otherwise a command
+ * that times out over a long prefix would do so every time.
+ */
 void qg_memory_save(qg_memory *memory, qg_sequence *sequence);
 /* Forgets an idle sequence or grows. False if it can do neither. */
 bool qg_memory_make_room(qg_memory *memory);

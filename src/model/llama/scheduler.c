@@ -71,12 +71,12 @@ static void release_lanes(qg_scheduler *s)
     size_t kept = 0;
     for (size_t i = 0; i < s->lane_count; i++) {
         qg_lane lane = s->lanes[i];
-        if (lane.job->news.is_over || lane.job->abandoned) {
-            lane.sequence->is_busy = false;
-            qg_llama_job_unref(lane.job);
-        } else {
+        lane.sequence->is_busy = !lane.job->news.is_over && !lane.job->abandoned;
+        qg_memory_save(&s->memory, lane.sequence);
+        if (lane.sequence->is_busy)
             s->lanes[kept++] = lane;
-        }
+        else
+            qg_llama_job_unref(lane.job);
     }
     s->lane_count = kept;
 }
@@ -98,11 +98,9 @@ static void *run(void *data)
     while (wait_for_work(s)) {
         admit_jobs(s);
         bool worked = s->lane_count == 0 || qg_step(&s->memory, s->lanes, s->lane_count, s->speculates);
-        for (size_t i = 0; i < s->lane_count; i++) {
+        for (size_t i = 0; i < s->lane_count; i++)
             publish(s, s->lanes[i].job,
                     worked ? NULL : "llama.cpp could not run the model; memory may be short");
-            qg_memory_save(&s->memory, s->lanes[i].sequence);
-        }
         release_lanes(s);
     }
     return NULL;

@@ -2,7 +2,7 @@
 
 #include "model/llama/guess.h"
 
-/* llama.cpp's CPU kernels take rows four at a time, so guesses that fill up a group are nearly free. */
+/* llama.cpp's CPU kernels take rows four at a time, so guesses only fill up a group. */
 enum { ROW_GROUP = 4, DECODE_FULL = 1, DECODE_ABORTED = 2 };
 
 /* A lane's part of the batch: tokens[start..] lie in the rows from `first_row` on. */
@@ -101,6 +101,7 @@ static int decode(qg_memory *memory, batch *b)
 static void take_results(qg_memory *memory, const share *s)
 {
     qg_llama_job *job = s->lane.job;
+    size_t known = MIN(job->tokens->len, s->tokens->len);
     while (!job->is_over && qg_tokens_common(job->tokens, s->tokens, G_MAXSIZE) == job->tokens->len)
         qg_llama_job_advance(
             job,
@@ -108,6 +109,8 @@ static void take_results(qg_memory *memory, const share *s)
     qg_sequence *sequence = s->lane.sequence;
     g_array_append_vals(sequence->tokens, qg_token_at(s->tokens, s->start), s->tokens->len - s->start);
     qg_memory_rewind(memory, sequence, qg_tokens_common(job->tokens, s->tokens, G_MAXSIZE));
+    job->guessed += s->tokens->len - known;
+    job->right_guesses += sequence->tokens->len - known;
 }
 
 bool qg_step(qg_memory *memory, const qg_lane *lanes, size_t count, bool speculates)
