@@ -43,6 +43,7 @@ endif()
 if(NOT QG_SANITIZE)
   include(cmake/Install.cmake)
 endif()
+add_subdirectory(bench/model)
 add_subdirectory(bench/store)
 
 add_subdirectory(bench/gate)

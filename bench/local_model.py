@@ -1,0 +1,262 @@
+"""Time from a question to validated output with a local model, against llama-server and llama-cpp-python.
+
+A peer's SQL is validated and run by querygate's /v1/run, and gets one correction, as ask's does. Its rewrites
+only have to parse. No engine sees a question twice.
+"""
+
+import argparse
+import contextlib
+import datetime
+import json
+import os
+import re
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import ask_quality
+from peers import local_models
+from peers import public_suites as suites
+from support import command, real_model, server
+from support.scripted_model import ScriptedModel
+
+MAX_TOKENS = {"ask": 256, "rewrite": 200}
+TEMPERATURE = {"ask": 0, "rewrite": 0.1}
+PLAIN_REWRITE_PROMPT = (
+    "Rewrite the user's question as 2 to 3 search queries of 4 to 8 words. For a comparison, write one query "
+    "for each option and one that compares them. Reply with a JSON array of strings and nothing else."
+)
+PEERS = {"llama-server": local_models.llama_server, "llama-cpp-python": local_models.llama_cpp_python}
+
+Task = tuple[str, str]  # "ask" or "rewrite", and the question
+Answer = Callable[[Task], bool]  # says whether the output was valid
+Prompts = dict[str, list[dict[str, str]]]  # for each kind of task, the messages before the question
+
+
+@dataclass
+class Situation:
+    name: str
+    tasks: list[Task]
+    warm_up: list[Task]  # none for a new process each time
+    clients: int = 1
+
+
+@dataclass
+class Result:
+    seconds: float  # for each question
+    valid: int
+
+
+def plan(database: Path, count: int) -> list[Situation]:
+    questions = {
+        "ask": [
+            case["question"] for case in ask_quality.choose_cases(database, count + 3 * (count // 4) + 1, 0)
+        ],
+        "rewrite": [
+            case["question"]
+            for case in suites.read_lines(Path(__file__).parent / "data/rewrite_questions.jsonl")
+        ],
+    }
+    # Both files are in order of kind, which must not decide the situation.
+    unused = {kind: iter(sorted(texts, key=lambda text: text[::-1])) for kind, texts in questions.items()}
+
+    def take(kinds: list[str], times: int) -> list[Task]:
+        return [(kind, next(unused[kind])) for kind in kinds * times]
+
+    both = ["ask", "rewrite"]
+    return [
+        Situation("Warm `ask`", take(["ask"], count), take(["ask"], 1)),
+        Situation("Warm `rewrite`", take(["rewrite"], count), take(["rewrite"], 1)),
+        Situation("Alternating", take(both, count // 4), take(["rewrite"], 1)),
+        Situation("4 clients, both kinds", take(both, count // 4), take(["rewrite"], 1), clients=4),
+        Situation("New process, `ask`", take(["ask"], count // 4), []),
+        Situation("New process, `rewrite`", take(["rewrite"], count // 4), []),
+    ]
+
+
+def measure(answer: Answer, situation: Situation) -> Result:
+    started = time.perf_counter()
+    with ThreadPoolExecutor(situation.clients) as clients:
+        valid = sum(clients.map(answer, situation.tasks))
+    return Result((time.perf_counter() - started) / len(situation.tasks), valid)
+
+
+def run(label: str, start: Callable[[], Any], once: Answer, situations: list[Situation]) -> dict[str, Result]:
+    """`start` opens an engine that stays running, and `once` answers in a process of its own."""
+    results = {}
+    with start() as answer:
+        for situation in filter(lambda each: each.warm_up, situations):
+            for task in situation.warm_up:
+                answer(task)
+            results[situation.name] = measure(answer, situation)
+    for situation in filter(lambda each: not each.warm_up, situations):
+        results[situation.name] = measure(once, situation)
+    print(label, results, file=sys.stderr)
+    return results
+
+
+def is_valid(output: dict[str, Any]) -> bool:
+    return output.get("status") == "answered" or output.get("fallback") is False
+
+
+def holds_queries(text: str, is_plain: bool) -> bool:
+    if not is_plain:
+        return len(text.strip().splitlines()) > 2
+    with contextlib.suppress(ValueError):
+        return len(json.loads(text[text.index("[") : text.rindex("]") + 1])) > 1
+    return False
+
+
+class Bench:
+    def __init__(self, cluster: Any, options: argparse.Namespace) -> None:
+        loader = suites.loader()
+        self.options, self.folder = options, cluster.folder
+        self.caller = ["--tenant", loader.TENANT, "--groups", ",".join(loader.GROUPS)]
+        self.token = server.mint(loader.TENANT, groups=loader.GROUPS, exp=int(time.time()) + 86400)
+        self.env = {"QUERYGATE_CACHE": str(self.folder)}
+        policy = loader.load_suite(cluster, options.database, "bench")
+        hidden = {"hidden_columns": ask_quality.SCOPING_COLUMNS}
+        policy["tables"] = {table: rule | hidden for table, rule in policy["tables"].items()}
+        with cluster.connect("bench") as connection:
+            self.schema = "\n".join(ask_quality.plain_table(connection, table) for table in policy["tables"])
+        self.sections = {
+            "database": {"url": cluster.url("bench")},
+            "policy": policy,
+            "auth": server.AUTH,
+            "ask": {"max_tokens": MAX_TOKENS["ask"]},
+            "rewrite": {"cache_entries": 0},
+        }
+
+    def config(self, **sections: Any) -> Path:
+        return command.write_config(self.folder / "querygate.yaml", **self.sections, **sections)
+
+    def plain_prompts(self) -> Prompts:
+        ask = ask_quality.PLAIN_PROMPT.format(today=datetime.date.today(), schema=self.schema)
+        return {
+            "ask": [{"role": "system", "content": ask}],
+            "rewrite": [{"role": "system", "content": PLAIN_REWRITE_PROMPT}],
+        }
+
+    def own_prompts(self) -> Prompts:
+        with ScriptedModel("SELECT 1;") as model:
+            command.run("ask", "none", "--config", self.config(model=model.config), *self.caller)
+        subprocess.run(
+            ["cmake", "--build", command.BUILD, "--target", "bench_rewrite_prompt"],
+            stdout=sys.stderr,
+            check=True,
+        )
+        rewrite = json.loads(subprocess.check_output([command.BUILD / "bench_rewrite_prompt"]))
+        return {"ask": model.requests[0]["messages"][:-1], "rewrite": rewrite}
+
+    def run_querygate(self, situations: list[Situation]) -> dict[str, Result]:
+        config = self.config(model={"path": self.options.model, "threads": self.options.threads})
+
+        def post(service: server.Service, task: Task) -> bool:
+            with contextlib.closing(service.connect()) as connection:
+                connection.timeout = None
+                return is_valid(
+                    service.post(
+                        f"/v1/{task[0]}", {"question": task[1]}, self.token, connection=connection
+                    ).json
+                )
+
+        @contextlib.contextmanager
+        def start() -> Iterator[Answer]:
+            with server.serve(config, env=self.env) as service:
+                yield partial(post, service)
+
+        def once(task: Task) -> bool:
+            caller = self.caller if task[0] == "ask" else []
+            return is_valid(
+                command.run(
+                    *task, "--config", config, "--format", "json", *caller, env=self.env, timeout=600
+                ).json
+            )
+
+        return run("querygate", start, once, situations)
+
+    def peer_answer(
+        self, chat: local_models.Chat, gate: server.Service, prompts: Prompts, task: Task
+    ) -> bool:
+        kind, question = task
+        messages = [*prompts[kind], {"role": "user", "content": question}]
+        for _attempt in range(2):
+            request = {"messages": messages, "max_tokens": MAX_TOKENS[kind], "temperature": TEMPERATURE[kind]}
+            message = chat(request)["choices"][0]["message"]
+            text = message["content"]
+            if kind == "rewrite":
+                return holds_queries(text, is_plain=len(prompts[kind]) == 1)
+            found = re.search(r"\b(SELECT|WITH)\b[^;`]*", text)
+            if not found:
+                return False
+            outcome = gate.post("/v1/run", {"sql": found[0]}, self.token).json
+            if is_valid(outcome):
+                return True
+            messages += [message, {"role": "user", "content": f"Error: {outcome['message']}\nFix the query."}]
+        return False
+
+    def run_peer(self, name: str, prompts: Prompts, situations: list[Situation]) -> dict[str, Result]:
+        @contextlib.contextmanager
+        def start() -> Iterator[Answer]:
+            with PEERS[name](self.options.model, self.options.threads) as chat:
+                yield partial(self.peer_answer, chat, gate, prompts)
+
+        def once(task: Task) -> bool:
+            with start() as answer:
+                return answer(task)
+
+        with server.serve(self.config()) as gate:
+            return run(name, start, once, situations)
+
+
+def report(situations: list[Situation], ours: dict[str, Result], peers: dict[str, dict[str, Result]]) -> None:
+    rows: list[list[object]] = []
+    for situation in situations:
+        own = ours[situation.name]
+        theirs = [results[situation.name] for results in peers.values()]
+        cells = [
+            f"{peer.seconds:.2f} s, {peer.valid} valid: **{peer.seconds / own.seconds:.1f}x**"
+            for peer in theirs
+        ]
+        rows.append([situation.name, len(situation.tasks), f"{own.seconds:.2f} s, {own.valid} valid", *cells])
+    suites.print_table(["Situation", "Questions", "querygate", *peers], rows)
+
+
+def main() -> None:
+    loader = suites.loader()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--model", type=Path, help="a GGUF file (default: the strongest that downloads)")
+    parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
+    parser.add_argument(
+        "--questions", type=int, default=8, choices=[8, 12, 16], help="in each warm situation"
+    )
+    parser.add_argument("--database", type=lambda name: suites.SUITES / "defog" / name, default="yelp")
+    options = parser.parse_args()
+    options.model = (options.model or real_model.strongest_model()).resolve()
+    situations = plan(options.database, options.questions)
+
+    with loader.temporary_cluster() as cluster:
+        bench = Bench(cluster, options)
+        ours = bench.run_querygate(situations)
+        print(f"{options.model.name}, {options.threads} threads, mean time. Peers on a plain prompt:\n")
+        report(
+            situations,
+            ours,
+            {name: bench.run_peer(name, bench.plain_prompts(), situations) for name in PEERS},
+        )
+        print("\nPeers on querygate's prompt:\n")
+        report(
+            situations[:2],
+            ours,
+            {name: bench.run_peer(name, bench.own_prompts(), situations[:2]) for name in PEERS},
+        )
+
+
+if __name__ == "__main__":
+    main()

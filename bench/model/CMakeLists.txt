@@ -1,0 +1,2 @@
+add_executable(bench_rewrite_prompt EXCLUDE_FROM_ALL rewrite_prompt.c)
+target_link_libraries(bench_rewrite_prompt qg_search)
