@@ -404,6 +404,8 @@ class Generator:
         order = ", ".join(f"{place + 1}{self.pick(directions)}" for place in range(len(query.kinds)))
         limit = self.pick(["", " LIMIT 3", " LIMIT 5 OFFSET 1", " OFFSET 0", " FETCH FIRST 2 ROWS WITH TIES"])
         sql = query.sql
+        if "GROUP BY ()" in sql:  # PostgreSQL's own plan for a lone min or max fails under WITH TIES
+            limit = limit.replace("WITH TIES", "ONLY")
         if sql.startswith("SELECT ") and not sql.startswith("SELECT DISTINCT") and self.chance(0.25):
             sql = "SELECT DISTINCT ON (1)" + sql.removeprefix("SELECT")
         return Query(f"{sql} ORDER BY {order}{limit}", query.kinds, ordered=True)

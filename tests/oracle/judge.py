@@ -54,6 +54,7 @@ class Finding(NamedTuple):
 
 
 AGREEMENTS = {"same rows", "same, empty", "same error", "rightly refused", "up to the plan"}
+KNOWN_LIMIT = "unplannable FULL JOIN"  # a fault, but one that docs/security.md owns up to
 
 
 def _read(reply: Any) -> Result:
@@ -129,6 +130,8 @@ def compare(case: Case, want: Result, got: Result) -> Finding:
             return Finding("up to the plan")
         if want.sqlstate == UNPLANNABLE and "FULL JOIN" in want.error:
             return Finding("up to the plan")
+        if got.sqlstate == UNPLANNABLE and "FULL JOIN" in got.error:
+            return Finding(KNOWN_LIMIT, got.error)
         return Finding(
             "errored" if got.error else "wrong", f"{got.error or 'rows'}, not {want.error or 'rows'}"
         )

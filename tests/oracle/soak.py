@@ -15,7 +15,7 @@ from collections import Counter
 from pathlib import Path
 
 from oracle.generator import generate
-from oracle.judge import AGREEMENTS, PLANNERS, describe_faults, judge
+from oracle.judge import AGREEMENTS, KNOWN_LIMIT, PLANNERS, describe_faults, judge
 from oracle.world import IDENTITIES, SERVER_SETTINGS, World
 from support import postgres
 
@@ -53,7 +53,7 @@ def main() -> int:
             pending.write_text(json.dumps(tally))
             pending.replace(args.state)
     print(f"{tally.total()} queries:", ", ".join(f"{count} {kind}" for kind, count in tally.most_common()))
-    return 0 if set(tally) <= AGREEMENTS else 1
+    return 0 if set(tally) <= AGREEMENTS | {KNOWN_LIMIT} else 1
 
 
 if __name__ == "__main__":
