@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* A second thread on a core only slows matrix products down. */
-int qg_cpu_cores(void)
+static int physical_cores(void)
 {
     cpu_set_t allowed;
     int processors = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed)
@@ -13,6 +13,25 @@ int qg_cpu_cores(void)
     g_autofree char *smt = NULL;
     g_file_get_contents("/sys/devices/system/cpu/smt/active", &smt, NULL, NULL);
     return smt && *smt == '1' && processors > 2 ? processors / 2 : processors;
+}
+
+/* A container sees all of its host's cores, but may have the time of only a few. */
+static int quota_in_cores(void)
+{
+    g_autofree char *text = NULL;
+    if (!g_file_get_contents("/sys/fs/cgroup/cpu.max", &text, NULL, NULL))
+        return G_MAXINT;
+    char *rest = NULL;
+    guint64 quota = g_ascii_strtoull(text, &rest, 10);
+    guint64 period = g_ascii_strtoull(rest, NULL, 10);
+    return quota && period ? (int)CLAMP(quota / period, 1, G_MAXINT) : G_MAXINT;
+}
+
+int qg_cpu_cores(void)
+{
+    int cores = physical_cores();
+    int quota = quota_in_cores();
+    return MIN(cores, quota);
 }
 
 /* As llama.cpp and as Linux name them, for x86 and then Arm. */
