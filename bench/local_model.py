@@ -13,7 +13,7 @@ import re
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
@@ -43,8 +43,9 @@ Prompts = dict[str, list[dict[str, str]]]  # for each kind of task, the messages
 class Situation:
     name: str
     tasks: list[Task]
-    warm_up: list[Task]  # none for a new process each time
+    warm_up: Sequence[Task] = ()
     clients: int = 1
+    is_cold: bool = False  # a new process for each question
 
 
 @dataclass
@@ -56,7 +57,8 @@ class Result:
 def plan(database: Path, count: int) -> list[Situation]:
     questions = {
         "ask": [
-            case["question"] for case in ask_quality.choose_cases(database, count + 3 * (count // 4) + 1, 0)
+            case["question"]
+            for case in ask_quality.choose_cases(database, 1 + count + count // 2 + count // 8, 0)
         ],
         "rewrite": [
             case["question"]
@@ -73,10 +75,10 @@ def plan(database: Path, count: int) -> list[Situation]:
     return [
         Situation("Warm `ask`", take(["ask"], count), take(["ask"], 1)),
         Situation("Warm `rewrite`", take(["rewrite"], count), take(["rewrite"], 1)),
-        Situation("Alternating", take(both, count // 4), take(["rewrite"], 1)),
-        Situation("4 clients, both kinds", take(both, count // 4), take(["rewrite"], 1), clients=4),
-        Situation("New process, `ask`", take(["ask"], count // 4), []),
-        Situation("New process, `rewrite`", take(["rewrite"], count // 4), []),
+        Situation("Alternating", take(both, count // 4)),
+        Situation("4 clients, both kinds", take(both, count // 4), clients=4),
+        Situation("New process, `ask`", take(["ask"], count // 8), is_cold=True),
+        Situation("New process, `rewrite`", take(["rewrite"], count // 8), is_cold=True),
     ]
 
 
@@ -91,11 +93,11 @@ def run(label: str, start: Callable[[], Any], once: Answer, situations: list[Sit
     """`start` opens an engine that stays running, and `once` answers in a process of its own."""
     results = {}
     with start() as answer:
-        for situation in filter(lambda each: each.warm_up, situations):
+        for situation in filter(lambda each: not each.is_cold, situations):
             for task in situation.warm_up:
                 answer(task)
             results[situation.name] = measure(answer, situation)
-    for situation in filter(lambda each: not each.warm_up, situations):
+    for situation in filter(lambda each: each.is_cold, situations):
         results[situation.name] = measure(once, situation)
     print(label, results, file=sys.stderr)
     return results
@@ -233,9 +235,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", type=Path, help="a GGUF file (default: the strongest that downloads)")
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
-    parser.add_argument(
-        "--questions", type=int, default=8, choices=[8, 12, 16], help="in each warm situation"
-    )
+    parser.add_argument("--questions", type=int, default=8, choices=[8, 16], help="in each warm situation")
     parser.add_argument("--database", type=lambda name: suites.SUITES / "defog" / name, default="yelp")
     options = parser.parse_args()
     options.model = (options.model or real_model.strongest_model()).resolve()
