@@ -12,12 +12,14 @@ import time
 import uuid
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any
 
 from support import command, postgres
 
 PEER_RECORDS = 2000
+BATCH = 10_000
 
 
 def append(config: Path, threads: int, records: int) -> float:
@@ -64,7 +66,26 @@ def compare_appends(folder: Path, cluster: postgres.Cluster) -> None:
             print(f"| {name} | {threads} | {ours:,.0f} | {theirs:,.0f} | {ours / theirs:.1f} |", flush=True)
 
 
-def time_commands(config: Path, records: int) -> dict[str, float]:
+def fill(config: Path, link: Any, records: int) -> str:
+    """Appends one batch, and copies it into the past. Gives the id of a record a tenth of the way in."""
+    append(config, 256, BATCH)
+    ((first,),) = link.execute("SELECT min(id) FROM querygate_audit").fetchall()
+    _, *columns = (column[0] for column in link.execute("SELECT * FROM querygate_audit LIMIT 1").description)
+    for age in range(records // BATCH - 1, 0, -1):
+        # An id's first eight digits count spans of 65 seconds.
+        older = f"'{int(first[:8], 16) - age:08x}' || substr(id, 9)"
+        link.execute(
+            f"INSERT INTO querygate_audit SELECT {older}, {', '.join(columns)} FROM querygate_audit "
+            f"WHERE id >= '{first}'"
+        )
+    return str(
+        link.execute(f"SELECT id FROM querygate_audit ORDER BY id LIMIT 1 OFFSET {records // 10}").fetchall()[
+            0
+        ][0]
+    )
+
+
+def time_commands(config: Path, old_id: str) -> dict[str, float]:
     """The seconds that each takes, as a whole process."""
 
     def once(arguments: str) -> float:
@@ -73,12 +94,7 @@ def time_commands(config: Path, records: int) -> dict[str, float]:
         subprocess.run(words, stdout=subprocess.DEVNULL, check=True)
         return time.perf_counter() - start
 
-    def newest() -> Any:
-        return command.run("audit", "list", "--format", "json", "--config", config).json["records"][0]
-
-    append(config, 256, records // 10)
-    old = newest()
-    append(config, 256, records - records // 10)
+    moment = datetime.fromtimestamp((uuid.UUID(old_id).int >> 80) / 1000, timezone.utc).isoformat()
     reads = [
         "list",
         "list --tenant 7 --user user7",
@@ -87,13 +103,13 @@ def time_commands(config: Path, records: int) -> dict[str, float]:
         "list --status blocked",
     ]
     commands = {read: read for read in reads} | {
-        "list --until TIME": f"list --until {old['time']}",
-        "show ID": f"show {old['id']}",
+        "list --until TIME": f"list --until {moment}",
+        "show ID": f"show {old_id}",
     }
     timings = {name: statistics.median(once(words) for _ in range(3)) for name, words in commands.items()}
     timings["export"] = once("export")
     timings["erase --tenant 7"] = once("erase --tenant 7")
-    timings["prune --older-than TIME"] = once(f"prune --older-than {old['time']}")
+    timings["prune --older-than TIME"] = once(f"prune --older-than {moment}")
     return timings
 
 
@@ -111,9 +127,17 @@ def main() -> None:
     ):
         folder = Path(name)
         compare_appends(folder, cluster)
-        in_file = time_commands(command.write_config(folder / "file.yaml", audit={}), records)
-        section = {"url": cluster.create_database().url}
-        in_server = time_commands(command.write_config(folder / "server.yaml", audit=section), records)
+        database = cluster.create_database()
+        config = command.write_config(folder / "server.yaml", audit={"url": database.url})
+        with database.connect() as link:
+            old_id = fill(config, link, records)
+            link.execute("VACUUM ANALYZE")
+        in_server = time_commands(config, old_id)
+
+        config = command.write_config(folder / "file.yaml", audit={})
+        with contextlib.closing(sqlite3.connect(folder / "audit.db", isolation_level=None)) as file:
+            old_id = fill(config, file, records)
+        in_file = time_commands(config, old_id)
         print(f"\n| `audit …` on {records:,} records | SQLite, ms | PostgreSQL, ms |\n|---|--:|--:|")
         for label, seconds in in_file.items():
             print(f"| `{label}` | {seconds * 1e3:,.0f} | {in_server[label] * 1e3:,.0f} |")

@@ -1,1 +1,1 @@
-qg_part(store USES base db PACKAGES sqlite3 libpq)
+qg_part(store USES db PACKAGES sqlite3)

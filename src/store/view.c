@@ -38,7 +38,12 @@ static void show_entry(void *data, const char *const *entry)
     const qg_audit_reader *reader = show->reader;
     qg_entry_view view = {.hides_scoped_sql = reader && !reader->may_inspect,
                           .hides_data = reader && !has_same_access(reader, entry)};
-    qg_entry_json(show->out, entry, view);
+    const char *shown[QG_FIELD_COUNT];
+    memcpy((void *)shown, (const void *)entry, sizeof shown);
+    /* The words of a failure are the operator's: they may name hosts and roles, or quote a model's server. */
+    if (reader && strcmp(entry[QG_FIELD_STATUS], "failed") == 0)
+        shown[QG_FIELD_MESSAGE] = shown[QG_FIELD_ATTEMPTS] = NULL;
+    qg_entry_json(show->out, shown, view);
 }
 
 qg_status qg_audit_show(qg_buf *out, qg_store *store, const qg_audit_reader *reader, const char *id,

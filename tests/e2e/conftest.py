@@ -4,6 +4,7 @@ import functools
 
 import pytest
 from support import command, postgres
+from support.scripted_model import ScriptedModel
 
 
 @pytest.fixture(scope="session")
@@ -17,6 +18,12 @@ def cluster():
 def make_database(cluster):
     """make_database(script) gives a new postgres.Database."""
     return cluster.create_database
+
+
+@pytest.fixture
+def model():
+    with ScriptedModel() as scripted:
+        yield scripted
 
 
 @pytest.fixture

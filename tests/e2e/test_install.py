@@ -7,7 +7,6 @@ import subprocess
 
 import pytest
 from support import command, real_model
-from support.scripted_model import ScriptedModel
 
 pytestmark = pytest.mark.slow
 
@@ -51,14 +50,8 @@ def database(make_database):
 
 
 @pytest.fixture
-def model():
-    with ScriptedModel() as scripted:
-        yield scripted
-
-
-@pytest.fixture
 def config(write_config, database, model):
-    return write_config(database={"url": database.url}, policy=POLICY, model={"url": model.url, "name": "m"})
+    return write_config(database={"url": database.url}, policy=POLICY, model=model.config)
 
 
 @pytest.mark.parametrize(("library", "headers"), [("querygate", "*.h"), ("querygate-gate", "gate.h")])

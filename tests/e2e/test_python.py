@@ -13,7 +13,7 @@ from decimal import Decimal
 
 import pytest
 from support import command, real_model
-from support.scripted_model import Reply, ScriptedModel
+from support.scripted_model import Reply
 
 pytestmark = pytest.mark.slow
 
@@ -75,14 +75,8 @@ def database(make_database):
 
 
 @pytest.fixture
-def model():
-    with ScriptedModel() as scripted:
-        yield scripted
-
-
-@pytest.fixture
 def config(write_config, database, model):
-    return write_config(database={"url": database.url}, policy=POLICY, model={"url": model.url, "name": "m"})
+    return write_config(database={"url": database.url}, policy=POLICY, model=model.config)
 
 
 @pytest.fixture

@@ -135,6 +135,22 @@ static void rows_are_withheld_once_access_changes(void **state)
     assert_true(sees(store, (qg_audit_reader){&ann, "old", true}, id, "SELECT scoped"));
 }
 
+static void a_caller_sees_only_the_code_of_a_failure(void **state)
+{
+    qg_store *store = ((fixture *)*state)->store;
+    char id[QG_ID_SIZE];
+    qg_error err;
+    qg_record failed = answered(id, ann);
+    failed.status = "failed";
+    failed.code = "database_unavailable";
+    failed.message = "db.internal is down";
+    failed.attempts = &(qg_record_attempt){"SELECT 1", failed.code, failed.message};
+    failed.attempt_count = 1;
+    assert_int_equal(qg_audit_append(store, &failed, &err), QG_OK);
+    assert_true(sees(store, (qg_audit_reader){&ann, "old", true}, id, "database_unavailable"));
+    assert_false(sees(store, (qg_audit_reader){&ann, "old", true}, id, "db.internal"));
+}
+
 static void only_an_answer_can_be_followed(void **state)
 {
     qg_store *store = ((fixture *)*state)->store;
@@ -231,6 +247,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         STORE_TEST(a_reader_finds_only_their_own_records),
         STORE_TEST(rows_are_withheld_once_access_changes),
+        STORE_TEST(a_caller_sees_only_the_code_of_a_failure),
         STORE_TEST(only_an_answer_can_be_followed),
         STORE_TEST(threads_share_commits_and_lose_nothing),
         STORE_TEST(a_full_disk_fails_whole_batches_and_then_heals),
