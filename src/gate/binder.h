@@ -17,10 +17,12 @@ enum { QG_MAX_DEPTH = 1000, QG_MAX_COLUMNS = 1664, QG_MAX_SCOPED_BYTES = 4 * 102
 typedef enum qg_risk {
     QG_RISKY = 0, /* it might fail, and failing is a signal */
     QG_LITERAL,
-    QG_CONSTANT, /* reads no row but might fail; harmless where the planner evaluates it in advance */
-    QG_STORED,   /* varies with this SELECT's rows, and cannot fail */
-    QG_GIVEN,    /* comes from an outer SELECT or a subquery, and cannot fail */
-    QG_TEST      /* a condition that cannot fail */
+    QG_CONSTANT,       /* reads no row but might fail; harmless where the planner evaluates it in advance */
+    QG_CONSTANT_ARRAY, /* the same, but the planner would not evaluate a cast on top of it */
+    QG_STORED,         /* varies with this SELECT's rows, and cannot fail */
+    QG_GIVEN,          /* comes from an outer SELECT or a subquery, and cannot fail */
+    QG_TEST,           /* a condition that cannot fail */
+    QG_ESTIMATED_TEST  /* a test against a constant: harmless only where the planner estimates it */
 } qg_risk;
 
 typedef struct qg_value {
@@ -80,6 +82,8 @@ typedef struct qg_range {
     qg_witness *witness; /* NULL if it cannot have one */
     qg_passage source;   /* of anything but a table, with its alias */
     bool is_lateral;
+    bool is_function;
+    bool has_search_columns;
     bool is_scalar;                    /* a function's one column, which its name also means */
     bool is_nullable;                  /* by an outer join */
     bool is_open;                      /* the planner could take a condition on it to hidden rows */
@@ -115,6 +119,7 @@ typedef struct qg_level {
     struct qg_grouping *grouping; /* NULL without GROUP BY */
     int aliased_joins;            /* around the range that is being bound */
     size_t first_touch;
+    size_t names_made;
     const List *targets;
     bool has_aggregate;
     bool has_outputs;
@@ -133,7 +138,7 @@ struct qg_binder {
     qg_level *level;
     int depth;
     size_t work;
-    size_t names_made;
+
     size_t visits;
 
     /* The range of each column read so far, less those of finished SELECTs. */
@@ -147,8 +152,9 @@ struct qg_binder {
     size_t volatile_calls;
 
     bool fences_every_table;
-    bool has_user_types; /* some value so far might be of a type outside pg_catalog */
-    bool has_row_types;  /* or of a composite type, or an array of one */
+    bool has_risky_filter; /* which might be volatile */
+    bool has_user_types;   /* some value so far might be of a type outside pg_catalog */
+    bool has_row_types;    /* or of a composite type, or an array of one */
     bool no_access;
     const qg_table **tables;
     size_t table_count;
@@ -264,9 +270,13 @@ int qg_find_range(qg_binder *b, const qg_level *level, const char *schema, const
 qg_ref qg_resolve(qg_binder *b, const ColumnRef *reference);
 
 /* column.c */
+/* Notes that the server will take the range's columns all at once, where the binder cannot list them. */
+void qg_take_whole(qg_binder *b, qg_range *range);
 void qg_touch(qg_binder *b, qg_ref ref);
 /* The depth of the outermost level that has been read since that touch, or INT_MAX. */
 int qg_outermost_touch(qg_binder *b, size_t first_touch);
+/* The type of a computed value once it is stored. Text has none, since its collation is unknown. */
+const qg_type *qg_stored_type(const qg_type *type, bool is_computed);
 void qg_note_type(qg_binder *b, const qg_type *type);
 qg_value qg_column_value(qg_binder *b, qg_ref ref);
 /* Reads a column or a whole row, and emits it. */
@@ -289,6 +299,8 @@ void qg_refuse_function(qg_binder *b, const FuncCall *call);
 qg_value qg_bind_expression(qg_binder *b, const Node *node);
 /* The same, in parentheses if it could bind more loosely than its neighbour. */
 qg_value qg_bind_operand(qg_binder *b, const Node *node);
+/* The value of an expression that gives one of these two. */
+qg_value qg_either_value(qg_value one, qg_value other);
 /* NULL for those, such as current_user, that are not the clock. */
 const char *qg_clock_name(const SQLValueFunction *function);
 
@@ -312,8 +324,7 @@ qg_value qg_bind_subquery(qg_binder *b, const SubLink *link);
 typedef struct qg_subquery {
     const SubLink *link;
     const char *first_name;
-    bool becomes_join;  /* as a conjunct of WHERE, the planner is sure to make it a semi-join or anti-join */
-    bool must_not_join; /* as a join, its comparison could fail on the subquery's hidden rows */
+    bool becomes_join; /* as a conjunct of WHERE, the planner is sure to make it a semi-join or anti-join */
     const struct qg_subquery *previous;
 } qg_subquery;
 
@@ -339,11 +350,18 @@ bool qg_cannot_fail(qg_value value);
 bool qg_compares_harmlessly(qg_value left, qg_value right);
 qg_value qg_builtin_operator_value(const char *name, qg_value left, qg_value right, const Node *right_node);
 bool qg_any_is_harmless(const char *name, qg_value left, qg_value array);
-qg_value qg_test_value(bool is_harmless);
+/* The value of a condition on these two. */
+qg_value qg_test_value(bool is_harmless, qg_value left, qg_value right);
+/* The value of AND or OR over two conditions. */
+qg_value qg_combine_tests(qg_value left, qg_value right);
+/* Whether it is harmless as a conjunct of WHERE or ON, or under AND, OR and NOT there. */
+bool qg_is_harmless_condition(qg_value value);
+/* Whether it is a constant that the planner also evaluates as part of a larger one. */
+bool qg_folds(qg_value value);
 
 /* conditions.c */
 void qg_bind_conditions(qg_binder *b, const Node *node, qg_conditions *conditions, bool may_move);
-void qg_bind_having(qg_binder *b, const Node *node, bool is_open);
+void qg_bind_having(qg_binder *b, const Node *node);
 void qg_render_conditions(qg_binder *b, qg_buf *out, const void *data); /* a qg_conditions */
 void qg_render_own_conjuncts(qg_binder *b, qg_buf *out, const qg_range *range);
 
@@ -351,7 +369,7 @@ void qg_render_own_conjuncts(qg_binder *b, qg_buf *out, const qg_range *range);
 /* Notes that a condition on this open range could fail. */
 void qg_put_at_risk(qg_range *range);
 void qg_bar_witness(qg_range *range);
-/* Fences whatever open ranges the column comes from. */
+/* Fences the subqueries and open tables that the column comes from. */
 void qg_fence(qg_binder *b, qg_ref ref);
 /* Renders a condition that holds only if the ranges' current rows are visible. */
 void qg_render_guard(qg_binder *b, qg_buf *out, qg_range *const *ranges, size_t count);

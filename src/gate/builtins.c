@@ -41,14 +41,14 @@ static const qg_builtin functions[] = {
      "bool date float4 float8 int2 int4 int8 interval money numeric text time timestamp timestamptz timetz "
      "varchar",
      NULL, false},
-    {QG_SCALAR, /* arrays, ranges, enums and rows */
+    {QG_COMPOUND, /* arrays, ranges, enums and rows */
      "array_append array_cat array_dims array_fill array_length array_lower array_ndims array_position "
      "array_positions array_prepend array_remove array_replace array_to_string array_upper cardinality "
      "trim_array int4range int8range numrange daterange tsrange tstzrange int4multirange int8multirange "
      "nummultirange datemultirange tsmultirange tstzmultirange multirange isempty lower_inc lower_inf "
      "upper_inc upper_inf range_merge enum_first enum_last enum_range num_nonnulls num_nulls",
      NULL, false},
-    {QG_SCALAR, /* JSON */
+    {QG_COMPOUND, /* JSON */
      "to_json to_jsonb array_to_json row_to_json json_array_length jsonb_array_length json_build_array "
      "jsonb_build_array json_build_object jsonb_build_object json_extract_path jsonb_extract_path "
      "json_extract_path_text jsonb_extract_path_text json_object jsonb_object json_strip_nulls "
@@ -80,10 +80,11 @@ static const qg_builtin functions[] = {
      COLUMNS("value"), false},
     {QG_AGGREGATE, "any_value json_agg_strict jsonb_agg_strict", NULL, true},
     {QG_SCALAR,
-     "array_reverse array_sort casefold crc32 crc32c date_add date_subtract erf erfc gamma lgamma "
+     "casefold crc32 crc32c date_add date_subtract erf erfc gamma lgamma "
      "regexp_count regexp_instr regexp_like regexp_substr to_bin to_oct uuid_extract_timestamp "
      "uuid_extract_version",
      NULL, true},
+    {QG_COMPOUND, "array_reverse array_sort", NULL, true},
     {QG_VOLATILE, "array_sample array_shuffle random_normal uuidv4 uuidv7", NULL, true},
 };
 

@@ -5,6 +5,7 @@
 
 typedef enum qg_builtin_kind {
     QG_SCALAR,
+    QG_COMPOUND, /* a scalar that takes or gives arrays or rows, which the planner may not evaluate early */
     QG_TSVECTOR, /* a scalar that gives a tsvector, which unnests into rows */
     QG_VOLATILE,
     QG_AGGREGATE, /* or a window function */

@@ -15,13 +15,17 @@ typedef struct callee {
     bool is_surely_builtin;
 } callee;
 
+static bool fits(const qg_routine *routine, const callee *f)
+{
+    return f->count >= routine->min_arguments && f->count <= routine->max_arguments;
+}
+
 static const qg_routine *find_listed(const qg_binder *b, const callee *f)
 {
     const qg_routine *found = NULL;
     for (const qg_routine *each = qg_policy_functions(b->policy, f->name); each; each = each->next) {
         bool is_named = f->schema ? g_str_equal(each->schema, f->schema) : each->is_on_path;
-        bool fits = f->count >= each->min_arguments && f->count <= each->max_arguments;
-        if (each->is_listed && is_named && fits)
+        if (each->is_listed && is_named && fits(each, f))
             return each;
         if (each->is_listed && is_named && !found)
             found = each;
@@ -103,7 +107,7 @@ static void bind_arguments(qg_binder *b, callee *f, const FuncCall *call)
         qg_emit_comma(b, i > 0);
         qg_emit(b, call->func_variadic && i == f->count - 1 ? "VARIADIC " : "");
         qg_value value = bind_argument(b, f, list_nth(call->args, (int)i));
-        f->has_constant_arguments &= qg_reads_no_row(value);
+        f->has_constant_arguments &= qg_folds(value);
         if (i < QG_KNOWN_PARAMETERS)
             f->arguments[i] = value;
     }
@@ -139,8 +143,9 @@ static qg_value summary_value(const callee *f)
         return (qg_value){0};
     if (g_str_equal(f->name, "min") || g_str_equal(f->name, "max"))
         return first;
-    bool is_exact = first.type->family == QG_FAMILY_INTEGER || first.type->family == QG_FAMILY_NUMERIC;
-    if (is_exact && (g_str_equal(f->name, "sum") || g_str_equal(f->name, "avg")))
+    /* A sum of numerics can overflow. */
+    if (first.type->family == QG_FAMILY_INTEGER &&
+        (g_str_equal(f->name, "sum") || g_str_equal(f->name, "avg")))
         return (qg_value){&qg_exact_number, QG_STORED, 0};
     return (qg_value){0};
 }
@@ -173,7 +178,9 @@ static void add_unnested(qg_binder *b, qg_outputs *outputs, qg_value array, int 
         if (!array.type && b->has_row_types)
             qg_refuse(b, location, "unsupported", "Unnest a column directly, or cast the array to its type.",
                       "cannot tell whether this array holds rows");
-        add_result(b, outputs, "unnest", (qg_value){.type = item, .collation = array.collation});
+        add_result(
+            b, outputs, "unnest",
+            (qg_value){.type = qg_stored_type(item, array.risk == QG_RISKY), .collation = array.collation});
     }
 }
 
@@ -192,6 +199,24 @@ static void add_builtin_results(qg_binder *b, const callee *f, qg_outputs *outpu
     }
 }
 
+static bool has_same_outputs(const qg_routine *one, const qg_routine *other)
+{
+    bool is_same = one->output_count == other->output_count;
+    for (size_t i = 0; is_same && i < one->output_count; i++)
+        is_same = g_str_equal(one->outputs[i].name, other->outputs[i].name);
+    return is_same;
+}
+
+/* The server picks among overloads by type, so all that it might pick must agree. */
+static bool has_known_outputs(const qg_binder *b, const callee *f)
+{
+    for (const qg_routine *each = f->listed; each; each = each->next)
+        if (g_str_equal(each->schema, f->listed->schema) && fits(each, f) &&
+            (!has_same_outputs(each, f->listed) || (each->is_polymorphic && b->has_row_types)))
+            return false;
+    return true;
+}
+
 static void add_results(qg_binder *b, const callee *f, qg_outputs *outputs, int location)
 {
     if (f->builtin && f->is_surely_builtin) {
@@ -199,6 +224,9 @@ static void add_results(qg_binder *b, const callee *f, qg_outputs *outputs, int 
         return;
     }
     size_t count = f->listed ? f->listed->output_count : 0;
+    if (f->listed && !has_known_outputs(b, f))
+        qg_refuse(b, location, "unsupported", "Call it in the select list.",
+                  "cannot tell which columns %s gives here", f->name);
     for (size_t i = 0; i < count; i++)
         add_result(b, outputs, f->listed->outputs[i].name, (qg_value){0});
     if (count == 0)
@@ -216,7 +244,7 @@ static qg_value scalar_value(qg_binder *b, const callee *f, int location)
         return (qg_value){.type = fields.count > 1 ? row_of(b, fields.columns, fields.count) : NULL};
     }
     const qg_type *type = f->builtin->kind == QG_TSVECTOR ? qg_builtin_type("tsvector") : NULL;
-    if (f->builtin->kind != QG_VOLATILE && f->has_constant_arguments)
+    if ((f->builtin->kind == QG_SCALAR || type) && f->has_constant_arguments)
         return (qg_value){.type = type, .risk = QG_CONSTANT};
     bool is_plain_text = first.type && first.type->family == QG_FAMILY_TEXT && !first.collation;
     if (is_plain_text && first.risk == QG_STORED &&
@@ -253,6 +281,18 @@ static qg_level *aggregated_level(qg_binder *b, size_t first_touch)
     return level ? level : b->level;
 }
 
+/* The planner may answer min(x) by a scan WHERE x IS NOT NULL, but not if the aggregate has a FILTER. */
+static bool may_become_condition(const qg_binder *b, const callee *f, size_t first_touch)
+{
+    if (f->count != 1 || qg_cannot_fail(f->arguments[0]) ||
+        !(f->listed || g_strv_contains(QG_KEYS("min", "max", "bool_and", "bool_or", "every"), f->name)))
+        return false;
+    for (size_t i = first_touch; i < b->touch_count; i++)
+        if (b->touches[i]->is_open)
+            return true;
+    return false;
+}
+
 qg_value qg_bind_call(qg_binder *b, const FuncCall *call, qg_outputs *outputs)
 {
     callee f = find_callee(b, call);
@@ -270,6 +310,8 @@ qg_value qg_bind_call(qg_binder *b, const FuncCall *call, qg_outputs *outputs)
     b->level->clause = clause;
     if (groups_rows)
         aggregated_level(b, first_touch)->has_aggregate = true;
+    if (groups_rows && !call->agg_filter && may_become_condition(b, &f, first_touch))
+        qg_emit(b, " FILTER (WHERE true)");
     if (call->over)
         bind_over(b, call->over);
 

@@ -80,7 +80,12 @@ qg_value qg_bind_cast(qg_binder *b, const TypeCast *cast)
      */
     const qg_type *item = cast->typeName->arrayBounds ? find_type(b, cast->typeName) : type;
     bool is_settled = item && !item->base && (item->oid < QG_FIRST_USER_OID || qg_is_comparable(item));
-    return (qg_value){type, is_settled && qg_reads_no_row(operand) ? QG_CONSTANT : QG_RISKY, 0};
+    if (!cast->typeName->arrayBounds)
+        return (qg_value){type, is_settled && qg_folds(operand) ? QG_CONSTANT : QG_RISKY, 0};
+    /* These two are cast item by item. The planner does not evaluate a cast of a whole array. */
+    bool is_by_item =
+        operand.risk == QG_LITERAL || (IsA(cast->arg, A_ArrayExpr) && operand.risk == QG_CONSTANT_ARRAY);
+    return (qg_value){.risk = is_settled && is_by_item ? QG_CONSTANT_ARRAY : QG_RISKY};
 }
 
 qg_value qg_bind_collate(qg_binder *b, const CollateClause *collate)

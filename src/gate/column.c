@@ -9,11 +9,19 @@ static void touch_table_column(qg_binder *b, qg_range *range, size_t index)
     b->risks += column->is_computed;
 }
 
+void qg_take_whole(qg_binder *b, qg_range *range)
+{
+    qg_bar_witness(range);
+    if (range->has_search_columns) /* whether the server counts them depends on where the CTE is read */
+        qg_refuse_unsupported(b, -1,
+                              "using a CTE with SEARCH or CYCLE as a whole row, or in an aliased join,");
+}
+
 static void touch_whole_row(qg_binder *b, qg_range *range)
 {
     /* A bare table's row would hold its hidden columns, and any added since the snapshot. */
     range->is_wrapped |= range->table != NULL;
-    qg_bar_witness(range);
+    qg_take_whole(b, range);
     if (range->table && range->columns != range->table->columns) /* its fields would keep the table's names */
         qg_refuse_unsupported(b, -1, "the whole row of a table that has a list of column aliases");
     for (size_t i = 0; i < range->column_count && qg_spend(b, 1); i++)
@@ -52,7 +60,14 @@ static qg_value row_value(qg_binder *b, const qg_range *range)
                       .fields = range->columns,
                       .field_count = range->column_count};
     b->has_user_types = true;
-    return (qg_value){.type = type};
+    /* A function's row may keep its composite type's field names, whatever its columns are called. */
+    return (qg_value){.type = range->is_function ? NULL : type};
+}
+
+const qg_type *qg_stored_type(const qg_type *type, bool is_computed)
+{
+    const qg_type *item = type && type->element ? type->element : type;
+    return item && is_computed && item->family == QG_FAMILY_TEXT ? NULL : type;
 }
 
 void qg_note_type(qg_binder *b, const qg_type *type)

@@ -10,7 +10,7 @@ typedef struct term {
     qg_passage text;
     qg_range **open_ranges; /* whose hidden rows it could meet */
     size_t open_count;
-    bool is_guarded;
+    bool is_guarded; /* if the query reads any table with hidden rows */
 } term;
 
 typedef struct qg_conjunct {
@@ -42,7 +42,7 @@ static void find_open_ranges(qg_binder *b, term *t, size_t first_touch, size_t e
         }
         range->visit = visit;
     }
-    t->is_guarded = t->open_count > 0;
+
     qg_spend(b, end - first_touch);
 }
 
@@ -75,6 +75,19 @@ static qg_value bind_term(qg_binder *b, term *t, const Node *node, bool is_opera
     return value;
 }
 
+/*
+ * From a = b and b = c the planner derives a = c, which can take a risky c to a table that the query never
+ * compared it with. So what is or may simplify to an equality is guarded even if it reads no hidden row.
+ */
+static bool may_spread(const Node *node)
+{
+    const A_Expr *test = (const A_Expr *)node;
+    if (!IsA(node, A_Expr) ||
+        (test->kind != AEXPR_OP && test->kind != AEXPR_LIKE && test->kind != AEXPR_ILIKE))
+        return true;
+    return g_strv_contains(QG_KEYS("=", "<>"), qg_last_name(test->name));
+}
+
 /* The planner prices a nullable range's witness at nothing, which would undo the ordering below. */
 static void bar_nullable_witnesses(const term *t)
 {
@@ -88,7 +101,7 @@ static void bar_nullable_witnesses(const term *t)
  * hashable. A hidden row's operand is then NULL. And since it holds the row's predicate, the comparison costs
  * more than the predicate and runs after it, so a hidden row cannot set off a failure on the other side.
  */
-static bool bind_comparison(qg_binder *b, qg_conjunct *conjunct, const A_Expr *comparison)
+static qg_value bind_comparison(qg_binder *b, qg_conjunct *conjunct, const A_Expr *comparison)
 {
     size_t start = b->touch_count;
     qg_value operands[2];
@@ -98,8 +111,10 @@ static bool bind_comparison(qg_binder *b, qg_conjunct *conjunct, const A_Expr *c
     bool is_builtin = false;
     conjunct->comparison =
         qg_choose_operator(b, comparison->name, comparison->location, operands, 2, &is_builtin);
-    if (is_builtin && qg_compares_harmlessly(operands[0], operands[1]))
-        return true;
+    qg_value value = qg_test_value(is_builtin && qg_compares_harmlessly(operands[0], operands[1]),
+                                   operands[0], operands[1]);
+    if (value.risk != QG_RISKY)
+        return value;
 
     bool is_join =
         middle > start && b->touch_count > middle && g_str_equal(qg_last_name(comparison->name), "=");
@@ -112,7 +127,13 @@ static bool bind_comparison(qg_binder *b, qg_conjunct *conjunct, const A_Expr *c
         bar_nullable_witnesses(&conjunct->left);
         bar_nullable_witnesses(&conjunct->right);
     }
-    return false;
+    bool spreads = may_spread((const Node *)comparison);
+    bool is_split = conjunct->is_guarded_by_operand;
+    conjunct->left.is_guarded =
+        conjunct->left.open_count || (spreads && !(is_split && qg_reads_no_row(operands[0])));
+    conjunct->right.is_guarded =
+        conjunct->right.open_count || (spreads && is_split && !qg_reads_no_row(operands[1]));
+    return value;
 }
 
 /* A subquery that becomes a join meets only rows that passed their scans, and has guards of its own inside.
@@ -127,18 +148,16 @@ static bool becomes_join(const qg_binder *b, const Node *node)
            subquery->becomes_join && (!is_negated || subquery->link->subLinkType == EXISTS_SUBLINK);
 }
 
-static bool bind_whole(qg_binder *b, qg_conjunct *conjunct, const Node *node)
+static qg_value bind_whole(qg_binder *b, qg_conjunct *conjunct, const Node *node)
 {
     size_t start = b->touch_count;
-    const qg_subquery *earlier = b->last_subquery;
     conjunct->is_or = IsA(node, BoolExpr) && ((const BoolExpr *)node)->boolop == OR_EXPR;
-    if (qg_cannot_fail(bind_term(b, &conjunct->left, node, false)))
-        return true;
-    if (!becomes_join(b, node))
+    qg_value value = bind_term(b, &conjunct->left, node, false);
+    if (!qg_is_harmless_condition(value) && !becomes_join(b, node)) {
         find_open_ranges(b, &conjunct->left, start, b->touch_count);
-    for (const qg_subquery *each = b->last_subquery; each != earlier && qg_spend(b, 1); each = each->previous)
-        conjunct->left.is_guarded |= each->must_not_join;
-    return false;
+        conjunct->left.is_guarded = conjunct->left.open_count || may_spread(node);
+    }
+    return value;
 }
 
 static void bind_conjunct(qg_binder *b, const Node *node, qg_conditions *conditions, bool may_move)
@@ -147,9 +166,11 @@ static void bind_conjunct(qg_binder *b, const Node *node, qg_conditions *conditi
     size_t volatile_calls = b->volatile_calls;
     const qg_subquery *last_subquery = b->last_subquery;
     qg_conjunct *conjunct = QG_NEW(&b->arena, qg_conjunct, 1);
-    bool is_harmless = is_comparison(node) ? bind_comparison(b, conjunct, (const A_Expr *)node)
-                                           : bind_whole(b, conjunct, node);
-    b->risks += !is_harmless;
+    qg_value value = is_comparison(node) ? bind_comparison(b, conjunct, (const A_Expr *)node)
+                                         : bind_whole(b, conjunct, node);
+    bool is_harmless = qg_is_harmless_condition(value);
+    /* In a subquery the planner may move a test to where it is never estimated, and so fails late. */
+    b->risks += b->level->parent ? !qg_cannot_fail(value) : !is_harmless;
     /* The planner runs a volatile condition for each row of whichever table it ends up beside. */
     b->fences_every_table |= b->volatile_calls > volatile_calls;
     if (is_harmless && may_move && b->last_subquery == last_subquery)
@@ -200,43 +221,33 @@ void qg_bind_conditions(qg_binder *b, const Node *node, qg_conditions *condition
     qg_leave(b);
 }
 
-/* The planner moves a HAVING without an aggregate into WHERE, so a risky one is given an aggregate. */
-void qg_bind_having(qg_binder *b, const Node *node, bool is_open)
+static bool has_guard(const qg_binder *b, const term *t)
 {
-    if (!node)
-        return;
-    qg_emit(b, " HAVING ");
-    const char **opening = qg_draft_gap(&b->draft);
-    bool is_harmless = qg_cannot_fail(qg_bind_expression(b, node));
-    b->risks += !is_harmless;
-    if (is_open && !is_harmless) {
-        *opening = "CASE WHEN pg_catalog.count(*) >= 0 THEN ";
-        qg_emit(b, " END");
-    }
+    return t->is_guarded && b->open_reads > 0;
 }
 
 static void open_guard(qg_binder *b, qg_buf *out, const term *t)
 {
-    if (!t->is_guarded)
+    if (!has_guard(b, t))
         return;
     qg_buf_puts(out, "CASE WHEN ");
     qg_render_guard(b, out, t->open_ranges, t->open_count);
     qg_buf_puts(out, " THEN ");
 }
 
-static void close_guard(qg_buf *out, const term *t)
+static void close_guard(const qg_binder *b, qg_buf *out, const term *t)
 {
-    qg_buf_puts(out, t->is_guarded ? " END" : "");
+    qg_buf_puts(out, has_guard(b, t) ? " END" : "");
 }
 
 static void render_conjunct(qg_binder *b, qg_buf *out, const qg_conjunct *conjunct)
 {
-    bool needs_parentheses = conjunct->is_or && !conjunct->left.is_guarded;
+    bool needs_parentheses = conjunct->is_or && !has_guard(b, &conjunct->left);
     qg_buf_puts(out, needs_parentheses ? "(" : "");
     open_guard(b, out, &conjunct->left);
     qg_render(b, out, conjunct->left.text);
     if (conjunct->is_guarded_by_operand)
-        close_guard(out, &conjunct->left);
+        close_guard(b, out, &conjunct->left);
     if (conjunct->comparison) {
         qg_buf_putc(out, ' ');
         qg_buf_puts(out, conjunct->comparison);
@@ -244,7 +255,7 @@ static void render_conjunct(qg_binder *b, qg_buf *out, const qg_conjunct *conjun
         open_guard(b, out, &conjunct->right);
         qg_render(b, out, conjunct->right.text);
     }
-    close_guard(out, conjunct->is_guarded_by_operand ? &conjunct->right : &conjunct->left);
+    close_guard(b, out, conjunct->is_guarded_by_operand ? &conjunct->right : &conjunct->left);
     qg_buf_puts(out, needs_parentheses ? ")" : "");
 }
 
@@ -278,4 +289,24 @@ void qg_render_own_conjuncts(qg_binder *b, qg_buf *out, const qg_range *range)
         qg_buf_puts(out, conjunct == range->own_conjuncts ? " WHERE " : " AND ");
         render_conjunct(b, out, conjunct);
     }
+}
+
+static void render_having(qg_binder *b, qg_buf *out, const void *data)
+{
+    const term *having = data;
+    qg_buf_puts(out, has_guard(b, having) ? " HAVING CASE WHEN pg_catalog.count(*) >= 0 THEN " : " HAVING ");
+    qg_render(b, out, having->text);
+    close_guard(b, out, having);
+}
+
+/* The planner moves a HAVING without an aggregate into WHERE, so a risky one is given an aggregate. */
+void qg_bind_having(qg_binder *b, const Node *node)
+{
+    if (!node)
+        return;
+    term *having = QG_NEW(&b->arena, term, 1);
+    having->is_guarded = !qg_cannot_fail(bind_term(b, having, node, false));
+    b->risks += having->is_guarded;
+    b->level->has_aggregate = true;
+    qg_draft_defer(&b->draft, render_having, having);
 }

@@ -45,24 +45,24 @@ static qg_value bind_column(qg_binder *b, const ColumnRef *reference)
 
 static qg_value bind_logic(qg_binder *b, const BoolExpr *logic)
 {
-    bool is_harmless = true;
+    qg_value all = {.risk = QG_TEST};
     qg_emit(b, logic->boolop == NOT_EXPR ? "NOT " : "");
     for (int i = 0; i < list_length(logic->args); i++) {
         const Node *operand = list_nth(logic->args, i);
         if (i)
             qg_emit(b, logic->boolop == AND_EXPR ? " AND " : " OR ");
         /* Everything else binds more tightly than these three. */
-        is_harmless &= qg_cannot_fail(IsA(operand, BoolExpr) ? qg_bind_operand(b, operand)
-                                                             : qg_bind_expression(b, operand));
+        all = qg_combine_tests(all, IsA(operand, BoolExpr) ? qg_bind_operand(b, operand)
+                                                           : qg_bind_expression(b, operand));
     }
-    return qg_test_value(is_harmless);
+    return all;
 }
 
 static qg_value bind_test(qg_binder *b, const Expr *operand, const char *words)
 {
     qg_value value = qg_bind_operand(b, (const Node *)operand);
     qg_emit(b, words);
-    return qg_test_value(qg_cannot_fail(value));
+    return qg_test_value(qg_cannot_fail(value), value, value);
 }
 
 static qg_value bind_null_test(qg_binder *b, const NullTest *test)
@@ -78,8 +78,16 @@ static qg_value bind_truth_test(qg_binder *b, const BooleanTest *test)
     return bind_test(b, test->arg, words[test->booltesttype]);
 }
 
+/* Only a tsvector's type is worth keeping, since unnest gives it three columns. */
+qg_value qg_either_value(qg_value one, qg_value other)
+{
+    const qg_type *type = one.type && one.type->family == QG_FAMILY_TSVECTOR ? one.type : other.type;
+    return (qg_value){.type = type && type->family == QG_FAMILY_TSVECTOR ? type : NULL};
+}
+
 static qg_value bind_case(qg_binder *b, const CaseExpr *choice)
 {
+    qg_value result = {0};
     qg_emit(b, choice->arg ? "CASE " : "CASE");
     qg_value subject = choice->arg ? qg_bind_expression(b, (const Node *)choice->arg) : (qg_value){0};
     subject.risk = QG_RISKY; /* a string literal here is text, not untyped */
@@ -90,33 +98,26 @@ static qg_value bind_case(qg_binder *b, const CaseExpr *choice)
         if (choice->arg)
             qg_check_implied_operator(b, "=", branch->location, subject, candidate);
         qg_emit(b, " THEN ");
-        qg_bind_expression(b, (const Node *)branch->result);
+        result = qg_either_value(result, qg_bind_expression(b, (const Node *)branch->result));
     }
     if (choice->defresult) {
         qg_emit(b, " ELSE ");
-        qg_bind_expression(b, (const Node *)choice->defresult);
+        result = qg_either_value(result, qg_bind_expression(b, (const Node *)choice->defresult));
     }
     qg_emit(b, " END");
-    return (qg_value){0};
-}
-
-/* True if none of them reads a row. */
-static bool bind_list(qg_binder *b, const List *nodes)
-{
-    bool reads_no_row = true;
-    for (int i = 0; i < list_length(nodes); i++) {
-        qg_emit_comma(b, i);
-        reads_no_row &= qg_reads_no_row(qg_bind_expression(b, list_nth(nodes, i)));
-    }
-    return reads_no_row;
+    return result;
 }
 
 static qg_value bind_enclosed(qg_binder *b, const char *opening, const List *items)
 {
+    qg_value result = {0};
     qg_emit(b, opening);
-    bind_list(b, items);
+    for (int i = 0; i < list_length(items); i++) {
+        qg_emit_comma(b, i);
+        result = qg_either_value(result, qg_bind_expression(b, list_nth(items, i)));
+    }
     qg_emit(b, ")");
-    return (qg_value){0};
+    return result;
 }
 
 static qg_value bind_extreme(qg_binder *b, const MinMaxExpr *extreme)
@@ -136,10 +137,14 @@ static qg_value bind_grouping(qg_binder *b, const GroupingFunc *grouping)
 
 static qg_value bind_array(qg_binder *b, const A_ArrayExpr *array)
 {
+    bool is_constant = true;
     qg_emit(b, "ARRAY[");
-    bool is_constant = bind_list(b, array->elements);
+    for (int i = 0; i < list_length(array->elements); i++) {
+        qg_emit_comma(b, i);
+        is_constant &= qg_folds(qg_bind_expression(b, list_nth(array->elements, i)));
+    }
     qg_emit(b, "]");
-    return (qg_value){.risk = is_constant ? QG_CONSTANT : QG_RISKY};
+    return (qg_value){.risk = is_constant ? QG_CONSTANT_ARRAY : QG_RISKY};
 }
 
 static qg_value bind_row(qg_binder *b, const RowExpr *row)
@@ -184,7 +189,7 @@ static qg_value bind_named_argument(qg_binder *b, const NamedArgExpr *argument)
     qg_emit(b, qg_spell(b, argument->name));
     qg_emit(b, " => ");
     qg_value value = qg_bind_expression(b, (const Node *)argument->arg);
-    return (qg_value){.risk = qg_reads_no_row(value) ? QG_CONSTANT : QG_RISKY}; /* its place is not its own */
+    return (qg_value){.risk = qg_folds(value) ? QG_CONSTANT : QG_RISKY}; /* its place is not its own */
 }
 
 static qg_value refuse_node(qg_binder *b, const Node *node)

@@ -1,5 +1,6 @@
 /* FROM: tables, CTEs and subqueries. scope.c decides how each is printed. */
 #include "gate/binder.h"
+#include "gate/template.h"
 
 static const char own_prefix[] = "qg_";
 
@@ -19,12 +20,14 @@ void qg_name_range(qg_binder *b, qg_range *range, const char *name, int location
                   "table name \"%s\" is used more than once", name);
     qg_spend(b, 1);
 
+    /* Two copies of one expression must get the same aliases, or GROUP BY would not match them. */
     range->name = name;
     range->name_hash = name ? qg_name_hash(name) : 0;
     if (name && !other && !g_str_has_prefix(name, own_prefix))
         range->alias = qg_spell(b, name);
     else
-        range->alias = qg_arena_printf(&b->arena, "%s%zu", own_prefix, ++b->names_made);
+        range->alias =
+            qg_arena_printf(&b->arena, "%s%d_%zu", own_prefix, b->level->depth, ++b->level->names_made);
 }
 
 static void apply_alias(qg_binder *b, qg_range *range, const Alias *alias, const char *name, int location)
@@ -54,6 +57,8 @@ static void note_table(qg_binder *b, const qg_table *table)
     b->tables[b->table_count++] = table;
     b->no_access |= qg_lacks_access(table, b->caller);
     b->open_reads += qg_table_is_scoped(table);
+    for (; table; table = table->parent)
+        b->has_risky_filter |= qg_gate_templates(b->gate, table)->is_filter_risky;
 }
 
 static void bind_table(qg_binder *b, qg_range *range, const RangeVar *name, qg_conditions *conditions)
@@ -125,8 +130,10 @@ static void bind_leaf(qg_binder *b, qg_range *range, const Node *item, qg_condit
     default: qg_refuse_unsupported(b, -1, "this kind of FROM item");
     }
     qg_ref namesake;
-    if (b->level->aliased_joins || qg_find_in_range(b, range, "qg_visible", &namesake))
-        qg_bar_witness(range); /* a guard could not name it */
+    if (b->level->aliased_joins)
+        qg_take_whole(b, range);
+    if (qg_find_in_range(b, range, "qg_visible", &namesake))
+        qg_bar_witness(range);
     range->source = qg_draft_end(&b->draft, before);
     qg_draft_defer(&b->draft, qg_render_range, range);
 }

@@ -48,7 +48,7 @@ static void name_columns(qg_binder *b, qg_range *range, const RangeFunction *fun
         qg_add_output(b, columns, qg_new_column(b, "ordinality", (qg_value){&qg_type_int8, QG_STORED, 0}),
                       (qg_ref){0});
 
-    range->has_alias = true;
+    range->has_alias = range->is_function = true;
     qg_name_range(b, range, alias ? alias->aliasname : qg_last_name(first->funcname), first->location);
     range->column_count = range->star_count = columns->count;
     range->columns =

@@ -45,10 +45,20 @@ void qg_bar_witness(qg_range *range)
 
 void qg_fence(qg_binder *b, qg_ref ref)
 {
-    ref.range->is_fenced |= ref.range->is_open;
+    ref.range->is_fenced |=
+        ref.range->is_open || !(ref.range->table || ref.range->left || ref.range->is_function);
     for (size_t side = 0; ref.range->origins && side < 2; side++)
         if (ref.range->origins[ref.index][side].range && qg_spend(b, 1))
             qg_fence(b, ref.range->origins[ref.index][side]);
+}
+
+/* A key if there is one, since a role with grants on columns alone may not read tableoid. */
+static const char *never_null_column(const qg_table *table)
+{
+    for (size_t i = 0; i < table->column_count && !table->has_heirs; i++)
+        if (table->columns[i].is_key)
+            return table->columns[i].sql;
+    return "tableoid";
 }
 
 /* The row of NULLs that an outer join supplies hides nothing, so it passes too. Returns whether it wrote. */
@@ -67,7 +77,9 @@ static bool render_visibility(qg_binder *b, qg_buf *out, const qg_range *range, 
     if (range->is_nullable) {
         qg_buf_puts(out, " OR ");
         qg_buf_puts(out, range->alias);
-        qg_buf_puts(out, ".tableoid IS NULL)");
+        qg_buf_putc(out, '.');
+        qg_buf_puts(out, never_null_column(range->table));
+        qg_buf_puts(out, " IS NULL)");
     }
     return true;
 }

@@ -24,12 +24,23 @@ bool qg_is_comparable(const qg_type *type)
 
 bool qg_reads_no_row(qg_value value)
 {
+    return qg_folds(value) || value.risk == QG_CONSTANT_ARRAY;
+}
+
+bool qg_folds(qg_value value)
+{
     return value.risk == QG_LITERAL || value.risk == QG_CONSTANT;
 }
 
 bool qg_cannot_fail(qg_value value)
 {
-    return value.risk != QG_RISKY && value.risk != QG_CONSTANT;
+    return value.risk == QG_LITERAL || value.risk == QG_STORED || value.risk == QG_GIVEN ||
+           value.risk == QG_TEST;
+}
+
+bool qg_is_harmless_condition(qg_value value)
+{
+    return qg_cannot_fail(value) || value.risk == QG_ESTIMATED_TEST;
 }
 
 static bool is_family(qg_value value, qg_family family)
@@ -45,8 +56,10 @@ static bool is_row_value(qg_value value)
 /* To estimate `column op constant`, the planner evaluates the constant, so it fails there or never. */
 static bool is_settled_for(qg_value column, qg_value other)
 {
-    return is_row_value(column) &&
-           (other.risk == QG_LITERAL || (other.risk == QG_CONSTANT && column.risk == QG_STORED));
+    if (other.risk == QG_LITERAL)
+        return is_row_value(column);
+    /* A constant may bring a collation of its own, which fails against the column's on the first row. */
+    return qg_reads_no_row(other) && column.risk == QG_STORED && !column.collation;
 }
 
 static bool is_exact_number(qg_value value)
@@ -130,23 +143,29 @@ static qg_value constant_arithmetic(const char *name, qg_value left, qg_value ri
     return (qg_value){is_exact ? &qg_exact_number : NULL, QG_CONSTANT, 0};
 }
 
-qg_value qg_test_value(bool is_harmless)
+qg_value qg_test_value(bool is_harmless, qg_value left, qg_value right)
 {
-    return (qg_value){&qg_type_bool, is_harmless ? QG_TEST : QG_RISKY, 0};
+    qg_risk risk = qg_cannot_fail(left) && qg_cannot_fail(right) ? QG_TEST : QG_ESTIMATED_TEST;
+    return (qg_value){&qg_type_bool, is_harmless ? risk : QG_RISKY, 0};
+}
+
+qg_value qg_combine_tests(qg_value left, qg_value right)
+{
+    return qg_test_value(qg_is_harmless_condition(left) && qg_is_harmless_condition(right), left, right);
 }
 
 qg_value qg_builtin_operator_value(const char *name, qg_value left, qg_value right, const Node *right_node)
 {
     if (qg_is_comparison(name))
-        return qg_test_value(qg_compares_harmlessly(left, right));
+        return qg_test_value(qg_compares_harmlessly(left, right), left, right);
     if (is_family(left, QG_FAMILY_TSVECTOR) && is_family(right, QG_FAMILY_TSVECTOR))
         return (qg_value){.type = left.type}; /* concatenation; unnest needs to know */
-    if (qg_reads_no_row(left) && qg_reads_no_row(right))
+    if (qg_folds(left) && qg_folds(right))
         return constant_arithmetic(name, left, right);
     if (is_one_of(name, QG_KEYS("~~", "~~*", "!~~", "!~~*")))
-        return qg_test_value(is_harmless_like(left, right_node));
+        return qg_test_value(is_harmless_like(left, right_node), left, right);
     if (is_harmless_match(name, left, right, right_node))
-        return qg_test_value(true);
+        return qg_test_value(true, left, right);
     return extract_json(name, left, right_node);
 }
 

@@ -62,6 +62,15 @@ static const qg_type *common_type(const qg_type *left, const qg_type *right)
     return is_text && (left == &qg_type_text || right == &qg_type_text) ? &qg_some_text : NULL;
 }
 
+/* If a table is joined to this column elsewhere, the planner may compare it with the other side, by a cast.
+ */
+static bool may_spread_a_cast(qg_value side)
+{
+    return side.risk == QG_STORED &&
+           (!qg_is_comparable(side.type) || side.collation || side.type->family == QG_FAMILY_NUMERIC ||
+            side.type->family == QG_FAMILY_FLOAT);
+}
+
 static void merge_column(qg_binder *b, merge *m, const char *name)
 {
     qg_ref sides[2];
@@ -83,7 +92,10 @@ static void merge_column(qg_binder *b, merge *m, const char *name)
         qg_fence(b, sides[0]);
         qg_fence(b, sides[1]);
         b->risks++;
+        b->fences_every_table |= may_spread_a_cast(values[0]) || may_spread_a_cast(values[1]);
     }
+    if (m->join->is_full_join) /* it reads two tables, so the planner estimates no constant against it */
+        merged.risk = QG_RISKY;
     qg_column column = qg_new_column(b, name, merged);
     qg_emit(b, m->columns.count ? ", " : " USING (");
     qg_emit(b, column.sql);

@@ -34,6 +34,24 @@ static void bind_expression_key(qg_binder *b, const Node *key)
     b->risks += value.risk != QG_STORED || !qg_is_comparable(value.type);
 }
 
+/* Whether a later output has the same name without plainly being the same column. */
+static bool is_ambiguous(const qg_outputs *outputs, size_t first)
+{
+    qg_ref source = outputs->sources[first];
+    for (size_t i = first + 1; i < outputs->count; i++)
+        if (g_str_equal(outputs->columns[i].name, outputs->columns[first].name) &&
+            (!source.range || outputs->sources[i].range != source.range ||
+             outputs->sources[i].index != source.index))
+            return true;
+    return false;
+}
+
+/* A name could be captured by a hidden column. */
+static void emit_position(qg_binder *b, size_t index)
+{
+    qg_buf_int(&b->draft.text, (long long)index + 1);
+}
+
 void qg_bind_key(qg_binder *b, const Node *key, const qg_outputs *outputs)
 {
     const qg_column *output = outputs ? find_output(b, key, outputs) : NULL;
@@ -42,10 +60,11 @@ void qg_bind_key(qg_binder *b, const Node *key, const qg_outputs *outputs)
         return;
     }
     count_output_risk(b, output);
-    if (bare_name(key))
-        qg_emit(b, output->sql);
+    size_t index = (size_t)(output - outputs->columns);
+    if (bare_name(key) && qg_spend(b, outputs->count) && is_ambiguous(outputs, index))
+        qg_emit(b, output->sql); /* the server knows whether they are the same expression */
     else
-        qg_bind_expression(b, key);
+        emit_position(b, index);
 }
 
 static void bind_sort_order(qg_binder *b, const SortBy *sort)
@@ -101,18 +120,6 @@ static void intersect(qg_binder *b, key_set *set, const key_set *other)
     set->count = kept;
 }
 
-/* Whether a later output has the same name without plainly being the same column. */
-static bool is_ambiguous(const qg_outputs *outputs, size_t first)
-{
-    qg_ref source = outputs->sources[first];
-    for (size_t i = first + 1; i < outputs->count; i++)
-        if (g_str_equal(outputs->columns[i].name, outputs->columns[first].name) &&
-            (!source.range || outputs->sources[i].range != source.range ||
-             outputs->sources[i].index != source.index))
-            return true;
-    return false;
-}
-
 /* Unlike in ORDER BY, a column of FROM wins over an output. Returns the column if the key is just one. */
 static qg_ref bind_group_key(qg_binder *b, const Node *key, const qg_outputs *outputs)
 {
@@ -129,7 +136,7 @@ static qg_ref bind_group_key(qg_binder *b, const Node *key, const qg_outputs *ou
         qg_refuse(b, ((const ColumnRef *)key)->location, "ambiguous_column",
                   "Give each output its own alias.", "GROUP BY \"%s\" is ambiguous", name);
     count_output_risk(b, output);
-    qg_buf_int(&b->draft.text, (long long)index + 1); /* by name, a hidden column would win */
+    emit_position(b, index);
     return outputs->sources[index];
 }
 

@@ -22,6 +22,7 @@ static const char *choose_in_schema(qg_binder *b, const char *schema, const char
     for (const qg_routine *each = qg_policy_operators(b->policy, name); each; each = each->next) {
         if (g_str_equal(each->schema, schema)) {
             is_known = true;
+            b->volatile_calls += each->is_volatile;
             is_forbidden |= !each->is_listed && !each->is_from_extension;
         }
     }
@@ -45,6 +46,7 @@ const char *qg_choose_operator(qg_binder *b, const List *names, int location, co
     bool is_known = qg_is_builtin_operator(name);
     *is_builtin = is_known && !reach.listed;
     b->has_user_types |= !is_known || reach.listed;
+    b->volatile_calls += reach.listed && reach.listed->is_volatile;
     if (!is_known && !reach.extension && !reach.listed && b->caller)
         refuse_operator(b, location, name);
     if (!reach.forbidden)
@@ -60,14 +62,15 @@ bool qg_check_implied_operator(qg_binder *b, const char *name, int location, qg_
         qg_find_reach(b, qg_policy_operators(b->policy, name), (qg_value[]){left, right}, 2, true);
     if (reach.forbidden)
         qg_refuse_overload(b, location, name, reach.forbidden);
+    b->volatile_calls += reach.listed && reach.listed->is_volatile;
     return !reach.listed;
 }
 
-static bool implies_harmless(qg_binder *b, const A_Expr *expression, const char *name, qg_value left,
+static qg_value implied_test(qg_binder *b, const A_Expr *expression, const char *name, qg_value left,
                              qg_value right)
 {
-    return qg_check_implied_operator(b, name, expression->location, left, right) &&
-           qg_compares_harmlessly(left, right);
+    bool is_builtin = qg_check_implied_operator(b, name, expression->location, left, right);
+    return qg_test_value(is_builtin && qg_compares_harmlessly(left, right), left, right);
 }
 
 static const char *as_keyword(const char *spelling)
@@ -107,7 +110,7 @@ static qg_value bind_prefix(qg_binder *b, const A_Expr *expression)
     qg_value operand = qg_bind_operand(b, expression->rexpr);
     bool is_builtin = false;
     *gap = qg_choose_operator(b, expression->name, expression->location, &operand, 1, &is_builtin);
-    return (qg_value){.risk = is_builtin && qg_reads_no_row(operand) ? QG_CONSTANT : QG_RISKY};
+    return (qg_value){.risk = is_builtin && qg_folds(operand) ? QG_CONSTANT : QG_RISKY};
 }
 
 static qg_value bind_any(qg_binder *b, const A_Expr *expression)
@@ -126,7 +129,8 @@ static qg_value bind_any(qg_binder *b, const A_Expr *expression)
     qg_value item = {array.type ? array.type->element : NULL, array.risk, 0};
     *gap = qg_choose_operator(b, expression->name, expression->location, (qg_value[]){left, item}, 2,
                               &is_builtin);
-    return qg_test_value(is_builtin && qg_any_is_harmless(qg_last_name(expression->name), left, array));
+    return qg_test_value(is_builtin && qg_any_is_harmless(qg_last_name(expression->name), left, array), left,
+                         array);
 }
 
 static qg_value bind_in(qg_binder *b, const A_Expr *expression)
@@ -135,13 +139,16 @@ static qg_value bind_in(qg_binder *b, const A_Expr *expression)
     const List *items = (const List *)expression->rexpr;
     qg_value left = qg_bind_operand(b, expression->lexpr);
     qg_emit(b, *name == '=' ? " IN (" : " NOT IN (");
-    bool is_harmless = true;
+    qg_value all = {.risk = QG_TEST};
     for (int i = 0; i < list_length(items); i++) {
         qg_emit_comma(b, i);
-        is_harmless &= implies_harmless(b, expression, name, left, qg_bind_expression(b, list_nth(items, i)));
+        qg_value item = qg_bind_expression(b, list_nth(items, i));
+        if (item.risk == QG_GIVEN && list_length(items) > 1) /* it is cast to the list's common type */
+            item.risk = QG_RISKY;
+        all = qg_combine_tests(all, implied_test(b, expression, name, left, item));
     }
     qg_emit(b, ")");
-    return qg_test_value(is_harmless);
+    return all;
 }
 
 static qg_value bind_between(qg_binder *b, const A_Expr *expression)
@@ -152,21 +159,21 @@ static qg_value bind_between(qg_binder *b, const A_Expr *expression)
     qg_value left = qg_bind_operand(b, expression->lexpr);
     qg_emit(b, is_negated ? " NOT BETWEEN " : " BETWEEN ");
     qg_emit(b, kind == AEXPR_BETWEEN_SYM || kind == AEXPR_NOT_BETWEEN_SYM ? "SYMMETRIC " : "");
-    bool is_harmless = true;
+    qg_value all = {.risk = QG_TEST};
     for (int i = 0; i < 2; i++) {
         qg_emit(b, i ? " AND " : "");
         qg_value bound = qg_bind_operand(b, list_nth(bounds, i));
-        is_harmless &= implies_harmless(b, expression, is_negated ? "<" : "<=", left, bound);
-        is_harmless &= implies_harmless(b, expression, is_negated ? ">" : ">=", left, bound);
+        all = qg_combine_tests(all, implied_test(b, expression, is_negated ? "<" : "<=", left, bound));
+        all = qg_combine_tests(all, implied_test(b, expression, is_negated ? ">" : ">=", left, bound));
     }
-    return qg_test_value(is_harmless);
+    return all;
 }
 
 static qg_value bind_distinct(qg_binder *b, const A_Expr *expression)
 {
     qg_value left = qg_bind_operand(b, expression->lexpr);
     qg_emit(b, expression->kind == AEXPR_DISTINCT ? " IS DISTINCT FROM " : " IS NOT DISTINCT FROM ");
-    return qg_test_value(implies_harmless(b, expression, "=", left, qg_bind_operand(b, expression->rexpr)));
+    return implied_test(b, expression, "=", left, qg_bind_operand(b, expression->rexpr));
 }
 
 static qg_value bind_nullif(qg_binder *b, const A_Expr *expression)
@@ -176,7 +183,7 @@ static qg_value bind_nullif(qg_binder *b, const A_Expr *expression)
     qg_emit(b, ", ");
     qg_check_implied_operator(b, "=", expression->location, left, qg_bind_expression(b, expression->rexpr));
     qg_emit(b, ")");
-    return (qg_value){0};
+    return qg_either_value(left, left);
 }
 
 qg_value qg_bind_operator(qg_binder *b, const A_Expr *expression)

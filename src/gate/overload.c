@@ -55,7 +55,7 @@ qg_reach qg_find_reach(const qg_binder *b, const qg_routine *routines, const qg_
         if (!might_match(routine, arguments, count, exact))
             continue;
         if (routine->is_listed)
-            reach.listed = routine;
+            reach.listed = reach.listed && reach.listed->is_volatile ? reach.listed : routine;
         else if (routine->is_from_extension)
             reach.extension = true;
         else if (b->caller)

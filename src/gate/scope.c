@@ -11,7 +11,7 @@
 bool qg_is_fenced(const qg_binder *b, const qg_range *range)
 {
     if (range->is_fenced || !range->is_open)
-        return range->is_fenced;
+        return range->is_fenced && b->open_reads > 0;
     /* A view's predicate may meet its rows only after they have been joined to the rest of the query. */
     if (range->table && (b->fences_every_table || (range->table->is_view && b->risks > 0)))
         return true;

@@ -56,7 +56,6 @@ static void offer_witness(qg_binder *b, qg_outputs *outputs)
 static void bind_clauses(qg_binder *b, const SelectStmt *select, qg_outputs *outputs)
 {
     qg_level *level = b->level;
-    size_t open_reads = b->open_reads;
     qg_conditions *where = QG_NEW(&b->arena, qg_conditions, 1);
     where->keyword = " WHERE ";
     level->targets = select->targetList;
@@ -68,7 +67,7 @@ static void bind_clauses(qg_binder *b, const SelectStmt *select, qg_outputs *out
     level->clause = QG_IN_WHERE;
     qg_bind_conditions(b, select->whereClause, where, true);
     qg_draft_defer(&b->draft, qg_render_conditions, where);
-    bool is_open = b->open_reads > open_reads || qg_outermost_touch(b, level->first_touch) < level->depth;
+
     qg_passage from = qg_draft_begin(&b->draft);
 
     level->clause = QG_IN_RESULT;
@@ -85,8 +84,7 @@ static void bind_clauses(qg_binder *b, const SelectStmt *select, qg_outputs *out
     level->clause = QG_IN_KEYS;
     qg_bind_group_by(b, select, outputs);
     level->clause = QG_IN_RESULT;
-    qg_bind_having(b, select->havingClause, is_open);
-    level->has_aggregate |= select->havingClause != NULL;
+    qg_bind_having(b, select->havingClause);
     bind_named_windows(b, select->windowClause);
 }
 

@@ -64,8 +64,8 @@ static qg_value bind_quantified(qg_binder *b, const SubLink *link, qg_subquery *
     }
     bool compares = is_builtin && qg_cannot_fail(left) && qg_compares_harmlessly(left, query.first);
     subquery->becomes_join = compares && is_any && left.risk == QG_STORED && !query.is_correlated;
-    subquery->must_not_join = !compares && query.outputs.is_open;
-    return qg_test_value(compares && query.cannot_fail);
+
+    return qg_test_value(compares && query.cannot_fail, left, query.first);
 }
 
 static qg_value bind_alone(qg_binder *b, const SubLink *link, qg_subquery *subquery)
@@ -78,9 +78,9 @@ static qg_value bind_alone(qg_binder *b, const SubLink *link, qg_subquery *subqu
         return (qg_value){0};
     subquery->first_name = query.outputs.count ? query.outputs.columns[0].name : NULL;
     if (kind == EXISTS_SUBLINK) {
-        subquery->becomes_join =
-            query.reads_only_parent && is_simple_exists((const SelectStmt *)link->subselect, &query.outputs);
-        return qg_test_value(query.cannot_fail);
+        subquery->becomes_join = query.reads_only_parent && !b->has_risky_filter &&
+                                 is_simple_exists((const SelectStmt *)link->subselect, &query.outputs);
+        return (qg_value){&qg_type_bool, query.cannot_fail ? QG_TEST : QG_RISKY, 0};
     }
     if (kind == ARRAY_SUBLINK)
         return (qg_value){0};

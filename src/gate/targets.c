@@ -50,9 +50,9 @@ typedef struct expansion {
 } expansion;
 
 /* qg_emit_grouped may put such a column inside an aggregate, which would rename it. */
-static bool may_lose_name(const qg_binder *b, qg_value value)
+static bool may_lose_name(qg_ref ref, qg_value value)
 {
-    return b->level->grouping && (!value.type || value.type->is_ungroupable);
+    return ref.range->level->grouping && (!value.type || value.type->is_ungroupable);
 }
 
 static void expand_column(qg_binder *b, qg_ref ref, void *data)
@@ -60,7 +60,7 @@ static void expand_column(qg_binder *b, qg_ref ref, void *data)
     const expansion *star = data;
     qg_emit_comma(b, star->outputs->count > 0);
     qg_value value = qg_use(b, ref);
-    if (star->is_named && may_lose_name(b, value)) {
+    if (star->is_named && may_lose_name(ref, value)) {
         qg_emit(b, " AS ");
         qg_emit(b, ref.range->columns[ref.index].sql);
     }
@@ -102,7 +102,7 @@ static void expand_range(qg_binder *b, qg_range *range, expansion *star)
         qg_emit_comma(b, star->outputs->count > 0);
         qg_emit(b, range->alias);
         qg_emit(b, ".*");
-        qg_bar_witness(range);
+        qg_take_whole(b, range);
         qg_each_column(b, range, count_column, star->outputs);
     } else {
         qg_each_column(b, range, expand_column, star);
@@ -160,7 +160,7 @@ static void bind_target(qg_binder *b, const ResTarget *target, qg_outputs *outpu
     qg_value value = source.range ? qg_use(b, source) : qg_bind_expression(b, node);
     if (b->failed)
         return;
-    if (source.range && !qg_is_whole_row(source) && !target->name && !may_lose_name(b, value)) {
+    if (source.range && !qg_is_whole_row(source) && !target->name && !may_lose_name(source, value)) {
         add_repeated_column(b, outputs, source, value);
         return;
     }

@@ -33,6 +33,7 @@ static void settle_columns(qg_binder *b, qg_cte *cte)
     qg_outputs all = {0};
     for (size_t i = 0; i < cte->column_count; i++) {
         qg_column stored = cte->columns[i];
+        stored.type = qg_stored_type(stored.type, stored.is_computed);
         stored.is_computed = false;
         qg_add_output(b, &all, stored, (qg_ref){0});
     }
@@ -170,6 +171,7 @@ bool qg_find_cte(qg_binder *b, const RangeVar *name, qg_range *range)
     /* A star gives the columns of SEARCH and CYCLE only right beside the WITH. */
     range->star_count =
         cte->level == b->level ? cte->column_count : MIN(cte->outputs.count, cte->column_count);
+    range->has_search_columns = cte->node->search_clause || cte->node->cycle_clause;
     range->witness = cte->outputs.witness;
     range->is_open = cte->outputs.is_open && !cte->is_recursive;
     b->open_reads += range->is_open;

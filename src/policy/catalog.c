@@ -159,6 +159,7 @@ static void read_routine(qg_builder *builder, const json_t *facts)
     qg_routine *routine = QG_NEW(builder->arena, qg_routine, 1);
     *routine = (qg_routine){
         .schema = keep(builder, json_object_get(facts, "schema")),
+        .is_polymorphic = qg_fact_holds(facts, "polymorphic"),
         .returns_rows = qg_fact_holds(facts, "rows"),
         .is_volatile = qg_fact_holds(facts, "volatile"),
         .is_on_path = qg_fact_holds(facts, "on_path"),

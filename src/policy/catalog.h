@@ -73,7 +73,8 @@ typedef struct qg_routine {
     bool is_from_extension; /* and not volatile */
     bool is_aggregate;
     bool is_volatile;
-    bool returns_rows; /* a composite type, or an array of one */
+    bool is_polymorphic; /* in its result */
+    bool returns_rows;   /* a composite type, or an array of one */
     size_t min_arguments;
     size_t max_arguments;
     qg_parameter parameters[QG_KNOWN_PARAMETERS];

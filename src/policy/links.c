@@ -90,10 +90,12 @@ static qg_status find_parent_column(qg_builder *builder, qg_table *table, const 
     }
     /* If two tenants' parents could share the value, each tenant would see the other's children. */
     bool is_one_tenants = table->tenant_column && table->parent->tenant_column;
-    if (named && !named->is_unique && !is_one_tenants) {
+    if (((named && !named->is_unique) || table->parent->has_heirs) && !is_one_tenants) {
         qg_yaml_fail(via, builder->err, "%s.%s is not unique, so via could match another tenant's row",
-                     table->parent->sql, named->sql);
-        return qg_hint(builder->err, "Give both tables a tenant_column, or make the column unique.");
+                     table->parent->sql, table->parent_column->sql);
+        return qg_hint(
+            builder->err,
+            "Give both tables a tenant_column, or make the column unique. No key is unique across INHERITS.");
     }
     return QG_OK;
 }

@@ -85,6 +85,7 @@ static qg_status read_table(qg_builder *builder, qg_table *table, const qg_yaml 
         .comment = qg_arena_strdup(arena, qg_fact(facts, "comment")),
         .definition = qg_arena_strdup(arena, qg_fact(facts, "definition")),
         .is_view = qg_fact_holds(facts, "view"),
+        .has_heirs = qg_fact_holds(facts, "heirs"),
         .has_row_security = qg_fact_holds(facts, "row_security"),
         .columns = qg_read_columns(builder, json_object_get(facts, "columns")),
         .column_count = json_array_size(json_object_get(facts, "columns")),

@@ -20,6 +20,7 @@ typedef struct qg_table {
     const char *comment;    /* or NULL */
     const char *definition; /* of a view that reads only stored columns of tables, else NULL */
     bool is_view;
+    bool has_heirs; /* by INHERITS, across which no key is unique */
     bool has_row_security;
 
     qg_column *columns; /* those that exist for callers, in the table's order */

@@ -101,12 +101,13 @@ static qg_status read_masks(qg_builder *builder, qg_table *table, const qg_yaml 
 static bool can_hold_an_id(const qg_type *type)
 {
     return type && (type->family == QG_FAMILY_TEXT || type->family == QG_FAMILY_UUID ||
-                    type->family == QG_FAMILY_INTEGER || type->family == QG_FAMILY_ENUM);
+                    type->family == QG_FAMILY_INTEGER || (type->family == QG_FAMILY_ENUM && !type->base));
 }
 
-static qg_status read_id_column(const qg_column **out, const qg_table *table, const qg_yaml *rule,
-                                const char *key, qg_error *err)
+static qg_status read_id_column(const qg_column **out, qg_builder *builder, const qg_table *table,
+                                const qg_yaml *rule, const char *key)
 {
+    qg_error *err = builder->err;
     const char *name = NULL;
     QG_TRY(qg_yaml_string(&name, rule, key, err));
     if (!name)
@@ -118,7 +119,8 @@ static qg_status read_id_column(const qg_column **out, const qg_table *table, co
         return qg_yaml_fail(qg_yaml_get(rule, key), err,
                             "%s \"%s\" has type %s; it must be text, uuid, an integer or an enum", key, name,
                             column->type_name);
-    *out = column;
+    /* A mask may change the column's type for callers, but the rule reads it as stored. */
+    *out = column->mask ? memcpy(QG_NEW(builder->arena, qg_column, 1), column, sizeof *column) : column;
     return QG_OK;
 }
 
@@ -184,9 +186,9 @@ qg_status qg_read_rule(qg_builder *builder, qg_table *table, const qg_yaml *rule
                         err));
     QG_TRY(hide_columns(builder, table, rule));
     QG_TRY(read_masks(builder, table, qg_yaml_get(rule, "masks")));
-    QG_TRY(read_id_column(&table->tenant_column, table, rule, "tenant_column", err));
-    QG_TRY(read_id_column(&table->group_column, table, rule, "group_column", err));
-    QG_TRY(read_id_column(&table->owner_column, table, rule, "owner_column", err));
+    QG_TRY(read_id_column(&table->tenant_column, builder, table, rule, "tenant_column"));
+    QG_TRY(read_id_column(&table->group_column, builder, table, rule, "group_column"));
+    QG_TRY(read_id_column(&table->owner_column, builder, table, rule, "owner_column"));
     QG_TRY(read_groups(builder, table, rule));
     QG_TRY(qg_yaml_string(&table->filter, rule, "filter", err));
     table->filter = qg_arena_strdup(builder->arena, table->filter);

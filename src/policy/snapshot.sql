@@ -61,6 +61,7 @@ SELECT json_build_object(
       'schema_sql', c.relnamespace::regnamespace::text,
       'name_sql', quote_ident(c.relname),
       'view', c.relkind = 'v',
+      'heirs', c.relkind = 'r' AND c.relhassubclass,
       'row_security', c.relrowsecurity,
       'comment', (SELECT description FROM pg_description WHERE (objoid, classoid, objsubid) = (c.oid, c.tableoid, 0)),
       -- A view's plain column references are stored values only if all that it reads is stored.
@@ -114,6 +115,7 @@ SELECT json_build_object(
         SELECT true FROM pg_depend WHERE (classid, objid, deptype) = (r.catalog, r.oid, 'e') LIMIT 1),
       'rows', (SELECT typtype = 'c' FROM pg_type WHERE oid = (
         SELECT CASE typelem WHEN 0 THEN oid ELSE typelem END FROM pg_type WHERE oid = p.prorettype)),
+      'polymorphic', p.prorettype = ANY ('{anyelement,anynonarray,anycompatible,anycompatiblenonarray}'::regtype[]),
       'volatile', p.provolatile = 'v',
       'aggregate', p.prokind = 'a',
       'min', p.pronargs - CASE WHEN p.oid = r.oid THEN p.pronargdefaults ELSE 0 END,
@@ -127,8 +129,10 @@ SELECT json_build_object(
         FROM unnest(p.proargtypes[0:1]) a (type)),
       'outputs', ARRAY(
         SELECT json_build_array(0, name, quote_ident(name)) FROM (
-          SELECT name, number FROM unnest(p.proargnames, p.proargmodes) WITH ORDINALITY o (name, mode, number)
-          WHERE mode = ANY ('{o,b,t}') AND name <> ''
+          SELECT coalesce(nullif(name, ''), 'column' || row_number() OVER ()) AS name, number
+          FROM unnest(p.proargnames, p.proargmodes) WITH ORDINALITY o (name, mode, number)
+          WHERE mode = ANY ('{o,b,t}') AND (p.prorettype = 'record'::regtype OR name <> '')
+            AND (SELECT typrelid FROM pg_type WHERE oid = p.prorettype) = 0
           UNION ALL
           SELECT attname, attnum FROM pg_attribute
           WHERE attrelid = (SELECT typrelid FROM pg_type WHERE oid = p.prorettype) AND attnum > 0 AND NOT attisdropped
