@@ -51,9 +51,16 @@ static void free_rewriter(void *state)
     g_free(state);
 }
 
+static const qg_slot slot = {open_rewriter, free_rewriter};
+
+qg_status qg_rewriter_open(qg_engine *engine, qg_error *err)
+{
+    void *owner;
+    return qg_engine_slot(&owner, engine, &slot, err);
+}
+
 static qg_status prepare(generation *call, qg_engine *engine, qg_error *err)
 {
-    static const qg_slot slot = {open_rewriter, free_rewriter};
     void *owner;
     QG_TRY(qg_engine_slot(&owner, engine, &slot, err));
     call->owner = owner;

@@ -10,6 +10,9 @@ typedef struct qg_rewriting {
     qg_error reason; /* for the fallback; its status is QG_OK if there was none */
 } qg_rewriting;
 
+/* Reads the `rewrite` section now, for a service that should not start with a bad one. */
+qg_status qg_rewriter_open(qg_engine *engine, qg_error *err);
+
 /*
  * `question` has been checked and trimmed. Tells the observer of both steps.
  * Fails only if it is cancelled or the configuration is wrong.
