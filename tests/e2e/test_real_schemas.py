@@ -306,3 +306,66 @@ def test_a_new_column_waits_for_the_catalog_to_be_reloaded(app):
         assert [answer(sql).get("rows") for sql in queries] == before
         assert answer("SELECT token FROM t")["code"] == "unknown_column"
     assert shop.rows("TABLE t") == [[1, 1, "CANARY"]]
+
+
+def test_via_refuses_a_parent_whose_key_repeats_across_inherits(app, querygate):
+    app(
+        """CREATE TABLE parents (id int PRIMARY KEY, org int); CREATE TABLE heirs () INHERITS (parents);
+           CREATE TABLE children (id int, parent int)""",
+        {"parents": BY_TENANT, "children": {"via": {"column": "parent", "table": "parents"}}},
+    )
+    outcome = querygate("check", "--tenant=1", "SELECT 1")
+    assert outcome.status == 2
+    assert "public.parents.id is not unique" in outcome.stderr
+
+
+def test_a_rule_reads_its_column_as_stored_under_a_mask_of_another_type(app):
+    rule = {"tenant_column": "org", "group_column": "readers"}
+    masked = app(
+        """CREATE TABLE notes (id int, org int, readers text[]);
+           INSERT INTO notes VALUES (1, 1, '{a}'), (2, 1, '{b}'), (3, 2, '{a}')""",
+        {"notes": rule | {"masks": {"readers": "'{}'::text[]", "org": "NULL::uuid"}}},
+    )
+    assert masked.rows("SELECT * FROM notes", groups=["a"]) == [[1, None, []]]
+
+
+def test_a_role_with_grants_on_columns_alone_can_run_a_guarded_outer_join(app):
+    granted = app(
+        """CREATE TABLE people (id int PRIMARY KEY, org int, age int, ssn text);
+           INSERT INTO people VALUES (1, 1, 30, 's'), (2, 2, 0, 's');
+           CREATE ROLE column_reader LOGIN; GRANT SELECT (id, org, age) ON people TO column_reader""",
+        {"people": BY_TENANT | {"hidden_columns": ["ssn"]}},
+        user="column_reader",
+    )
+    sql = """SELECT n, age FROM generate_series(1, 2) n LEFT JOIN people ON id = n
+             WHERE 60 / coalesce(age, 1) > 0 ORDER BY n"""
+    assert granted.rows(sql) == [[1, 30], [2, None]]
+
+
+def test_a_name_that_the_server_would_lack_reaches_no_unlisted_function(app):
+    odd = app(
+        """CREATE TYPE address AS (street text, zip text);
+           CREATE TABLE sites (id int PRIMARY KEY, org int, addresses address[], extra json);
+           INSERT INTO sites VALUES (1, 1, ARRAY[('a', 'b')::address], '7');
+           CREATE FUNCTION peek(anyelement) RETURNS text LANGUAGE sql AS $$SELECT 'secret'$$;
+           CREATE FUNCTION array_sort(int[]) RETURNS text LANGUAGE sql AS $$SELECT 'secret'$$""",
+        {"sites": BY_TENANT},
+    )
+    renamed = "SELECT (x).peek FROM (SELECT u AS x FROM sites, unnest(addresses) u(peek)) s"
+    assert odd.code(renamed) == "unknown_field"
+    regrouped = "SELECT (SELECT s.peek FROM (SELECT m.peek) s) FROM sites m(id, o, a, peek) GROUP BY m.id"
+    assert odd.rows(regrouped) == [[7]]
+    assert "secret" not in json.dumps(odd.answer("SELECT array_sort(ARRAY[2, 1])"))
+
+
+def test_a_listed_function_in_from_gives_its_own_columns_or_is_refused(app):
+    listed = app(
+        """CREATE TABLE t (org int);
+           CREATE FUNCTION unnamed(int, OUT int, OUT int) LANGUAGE sql AS 'SELECT 1, 2';
+           CREATE FUNCTION pair(int, OUT a int, OUT b int) LANGUAGE sql AS 'SELECT 1, 2';
+           CREATE FUNCTION pair(text, OUT b int, OUT a int) LANGUAGE sql AS 'SELECT 2, 1'""",
+        {"t": BY_TENANT},
+        functions=["unnamed", "pair"],
+    )
+    assert listed.rows("SELECT * FROM unnamed(0)") == [[1, 2]]
+    assert listed.code("SELECT a FROM pair(0)") == "unsupported"
