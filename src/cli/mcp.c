@@ -1,5 +1,6 @@
 #include "cli/cli.h"
 #include "mcp/pipe.h"
+#include "mcp/remote.h"
 
 static gboolean may_inspect;
 
@@ -9,9 +10,9 @@ static const GOptionEntry options[] = {{"inspect", 0, 0, G_OPTION_ARG_NONE, &may
 
 static qg_status serve(const qg_cli *cli, qg_error *err)
 {
-    /* A bad policy or caller is the user's to put right, so it is reported here and not to the agent. */
-    const qg_config *config = qg_engine_config(cli->engine);
-    if (qg_config_section(config, "policy") || !qg_config_section(config, "search")) {
+    QG_TRY(qg_remote_prepare(cli->engine, err));
+    /* A bad caller is the user's to put right, so it is reported here and not to the agent. */
+    if (qg_config_section(qg_engine_config(cli->engine), "policy")) {
         g_autoptr(qg_gate) gate = NULL;
         QG_TRY(qg_engine_gate(&gate, cli->engine, err));
         QG_TRY(qg_policy_check_caller(qg_gate_policy(gate), &cli->caller, err));

@@ -1,5 +1,26 @@
 #include "mcp/remote.h"
 
+#include "ask/knowledge.h"
+#include "search/source.h"
+
+qg_status qg_remote_prepare(qg_engine *engine, qg_error *err)
+{
+    const qg_config *config = qg_engine_config(engine);
+    bool has_model = qg_config_section(config, "model");
+    bool has_search = qg_config_section(config, "search");
+    if (qg_config_section(config, "policy") || !(has_model || has_search)) {
+        g_autoptr(qg_gate) gate = NULL;
+        g_autoptr(qg_knowledge) knowledge = NULL;
+        QG_TRY(qg_engine_gate(&gate, engine, err));
+        QG_TRY(qg_knowledge_get(&knowledge, engine, gate, err));
+    }
+    struct qg_model *model = NULL;
+    const qg_searcher *searcher = NULL;
+    if (has_model)
+        QG_TRY(qg_engine_model(&model, engine, err));
+    return has_search ? qg_searcher_get(&searcher, engine, err) : QG_OK;
+}
+
 qg_status qg_remote_answer(qg_buf *out, qg_remote *remote, qg_remote_pipeline pipeline, const qg_form *form,
                            const char *name, qg_error *err)
 {

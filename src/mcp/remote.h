@@ -26,6 +26,9 @@ typedef struct qg_remote {
     qg_error model_failure; /* that a rewrite or a search carried on without */
 } qg_remote;
 
+/* Opens every part that is configured, so that the operator meets a mistake before the first caller does. */
+qg_status qg_remote_prepare(qg_engine *engine, qg_error *err);
+
 /* Runs a pipeline on the checked field `name`, and appends as much of the answer as the caller may see. */
 qg_status qg_remote_answer(qg_buf *out, qg_remote *remote, qg_remote_pipeline pipeline, const qg_form *form,
                            const char *name, qg_error *err);

@@ -82,6 +82,18 @@ void qg_exchange_header(qg_exchange *exchange, const char *name, const char *val
     write_header(&exchange->headers, name, value);
 }
 
+/* The server never calls setlocale, so the names are English. */
+static const char *date_now(void)
+{
+    static _Thread_local time_t known_second;
+    static _Thread_local char known_text[32];
+    time_t now = time(NULL);
+    if (now != known_second)
+        strftime(known_text, sizeof known_text, "%a, %d %b %Y %T GMT", gmtime_r(&now, &(struct tm){0}));
+    known_second = now;
+    return known_text;
+}
+
 void qg_respond_head(qg_exchange *exchange, int status, const char *type, const char *framing)
 {
     qg_http_request *request = &exchange->connection->request;
@@ -95,6 +107,7 @@ void qg_respond_head(qg_exchange *exchange, int status, const char *type, const 
     qg_buf_putc(out, ' ');
     qg_buf_puts(out, http_status_str(status));
     qg_buf_puts(out, "\r\nCache-Control: no-store\r\nX-Content-Type-Options: nosniff\r\n");
+    write_header(out, "Date", date_now());
     write_header(out, "X-Request-Id", exchange->id);
     if (type)
         write_header(out, "Content-Type", type);

@@ -22,18 +22,6 @@ typedef struct {
     int64_t drain_started_us;
 } server;
 
-/* Finds a bad configuration, or a database or store out of reach, before the first caller does. */
-static qg_status open_parts(qg_service *service, qg_error *err)
-{
-    g_autoptr(qg_gate) gate = NULL;
-    struct qg_model *model = NULL;
-    if (qg_service_has(service, "policy") || !qg_service_has(service, "model"))
-        QG_TRY(qg_engine_gate(&gate, service->engine, err));
-    if (qg_service_has(service, "model"))
-        QG_TRY(qg_engine_model(&model, service->engine, err));
-    return qg_probe_dependencies(service, err);
-}
-
 /* A quarter of the places are kept from any one tenant. */
 static qg_lane_limits shared_fairly(int places, int tenant_open)
 {
@@ -167,7 +155,8 @@ qg_status qg_serve(qg_engine *engine, const char *listen, qg_error *err)
     QG_TRY(qg_server_settings_read(&service.settings, qg_engine_config(engine), err));
     QG_TRY(qg_auth_open(&auth, qg_engine_config(engine), err));
     service.auth = auth;
-    QG_TRY(open_parts(&service, err));
+    QG_TRY(qg_remote_prepare(engine, err));
+    QG_TRY(qg_probe_dependencies(&service, err));
     QG_TRY(qg_listener_open(&s.listener, listen ? listen : service.settings.listen,
                             service.settings.max_connections, err));
 

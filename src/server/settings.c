@@ -1,5 +1,7 @@
 #include "server/settings.h"
 
+#include "querygate/model.h"
+
 enum { HOUR_MS = 3600 * 1000, MAX_WORKERS = 2048, MAX_RATE = 1000 * 1000 * 1000 };
 
 static qg_status read_origins(qg_server_settings *out, const qg_yaml *section, qg_error *err)
@@ -27,12 +29,15 @@ static qg_status read_tenant_limits(qg_server_settings *out, const qg_yaml *map,
 
 qg_status qg_server_settings_read(qg_server_settings *out, const qg_config *config, qg_error *err)
 {
-    bool is_model_local = qg_yaml_get(qg_config_section(config, "model"), "path") != NULL;
+    /* A local model gets enough requests to keep its batch full; more would wait in its queue, out of turn. */
+    const qg_yaml *model = qg_config_section(config, "model");
+    int parallel = 4;
+    QG_TRY(qg_yaml_int(&parallel, model, "parallel", 1, QG_MODEL_MAX_PARALLEL, err));
     *out = (qg_server_settings){
         .listen = "127.0.0.1:8080",
         .max_connections = 8192,
         .max_queries = 64,
-        .max_generations = is_model_local ? 8 : 64,
+        .max_generations = qg_yaml_get(model, "path") ? 2 * parallel : 64,
         .heartbeat_ms = 10000,
         .client_timeout_ms = 30000,
         .queue_timeout_ms = 120000,

@@ -27,6 +27,8 @@ SECRET = {"QUERYGATE_JWT_SECRET": server.SECRET}
         ({"server": {"listen": "127.0.0.1:0", "cors_origins": ["*"]}}, 2, "is not an origin"),
         ({"policy": {"tables": {"public.tikets": {"shared": True}}}}, 2, "tickets"),
         ({"model": {"nme": "x"}}, 2, "name"),
+        ({"search": {"documnts": {}}}, 2, "documents"),
+        ({"ask": {"glosary": []}}, 2, "glossary"),
         ({"database": {"url": "postgresql:///none?host=/nonexistent"}}, 3, "database"),
         ({"audit": {"path": "querygate.yaml/audit.db"}}, 3, "audit"),
     ],

@@ -198,7 +198,9 @@ def test_no_secret_leaves(database, configure, model):
         model.say(*[Raw(b'{"error": {"message": "model-key is a bad key"}}', status=401)] * 3)
         failed = service.post("/v1/ask", QUESTION, ANN)
         assert failed.status == 503
-        assert model.url not in failed.text
+        (record,) = service.get("/v1/audit?status=failed", ANN).json["records"]
+        for told in (failed.text, service.get(f"/v1/audit/{record['id']}", ANN).text):
+            assert "127.0.0.1" not in told and "bad key" not in told
         seen += [failed.text, service.get(f"/{ANN}?access_token={ANN}", ANN[:-1]).text]
         seen += [service.post("/v1/run", SQL, ANN + "x").text, service.get("/metrics").text]
         server.eventually(lambda: any(line.get("route") == "/metrics" for line in service.log("request")))
