@@ -1,6 +1,7 @@
 #include "mcp/remote.h"
 
 #include "ask/knowledge.h"
+#include "search/rewriter.h"
 #include "search/source.h"
 
 qg_status qg_remote_prepare(qg_engine *engine, qg_error *err)
@@ -18,6 +19,7 @@ qg_status qg_remote_prepare(qg_engine *engine, qg_error *err)
     const qg_searcher *searcher = NULL;
     if (has_model)
         QG_TRY(qg_engine_model(&model, engine, err));
+    QG_TRY(qg_rewriter_open(engine, err));
     return has_search ? qg_searcher_get(&searcher, engine, err) : QG_OK;
 }
 

@@ -28,6 +28,7 @@ SECRET = {"QUERYGATE_JWT_SECRET": server.SECRET}
         ({"policy": {"tables": {"public.tikets": {"shared": True}}}}, 2, "tickets"),
         ({"model": {"nme": "x"}}, 2, "name"),
         ({"search": {"documnts": {}}}, 2, "documents"),
+        ({"rewrite": {"max_queries": 9}}, 2, "max_queries"),
         ({"ask": {"glosary": []}}, 2, "glossary"),
         ({"database": {"url": "postgresql:///none?host=/nonexistent"}}, 3, "database"),
         ({"audit": {"path": "querygate.yaml/audit.db"}}, 3, "audit"),
