@@ -46,7 +46,7 @@ bench:
 	@$(MAKE) --no-print-directory all
 	@scripts/bench $(ONLY)
 
-install: all
+install:
 	cmake --install $(BUILD)
 
 deb: all
