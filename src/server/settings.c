@@ -29,7 +29,8 @@ static qg_status read_tenant_limits(qg_server_settings *out, const qg_yaml *map,
 
 qg_status qg_server_settings_read(qg_server_settings *out, const qg_config *config, qg_error *err)
 {
-    /* A local model gets enough requests to keep its batch full; more would wait in its queue, out of turn. */
+    /* A local model gets enough requests to keep its batch full; more would wait in its queue, out of turn.
+     */
     const qg_yaml *model = qg_config_section(config, "model");
     int parallel = 4;
     QG_TRY(qg_yaml_int(&parallel, model, "parallel", 1, QG_MODEL_MAX_PARALLEL, err));
