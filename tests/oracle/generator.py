@@ -153,7 +153,9 @@ class Generator:
             form = self.pick(
                 ["({} ORDER BY 1 LIMIT 1)", "(SELECT max(x) FROM ({}) x(x))", "cardinality(ARRAY({}))"]
             )
-            return form.format(self.select(outer, ["int"]).sql)
+            # The planner turns max into a condition, which it pushes into the arms of a UNION ALL.
+            write = self.set_operation if "max" in form and self.budget > 1 else self.select
+            return form.format(write(outer, ["int"]).sql)
         if self.chance(0.4):
             return f"{self.pick(['', 'NOT '])}EXISTS ({self.query(outer).sql})"
         kinds = self.pick([["int"], ["int"], ["int"], ["text"], ["int", "text"], ["number"], ["float"]])
