@@ -8,7 +8,12 @@
 #include "auth/token_cache.h"
 #include "base/http.h"
 
-enum { MIN_SECRET_BYTES = 32, MAX_TOKEN_BYTES = 16 * 1024, SKEW_SECONDS = 30 };
+enum {
+    MIN_SECRET_BYTES = 32,
+    MAX_TOKEN_BYTES = 16 * 1024,
+    SKEW_SECONDS = 30,
+    HS256_SIGNATURE_CHARACTERS = 43
+};
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cjose_jws_t, cjose_jws_release)
 
@@ -133,7 +138,8 @@ static bool has_token_form(const char *token)
     return true;
 }
 
-static qg_status check_signature(uint64_t *generation, qg_jwt *jwt, cjose_jws_t *jws, qg_error *err)
+static qg_status check_signature(uint64_t *generation, qg_jwt *jwt, cjose_jws_t *jws, const char *signature,
+                                 qg_error *err)
 {
     const json_t *header = cjose_jws_get_protected(jws);
     const char *algorithm = json_string_value(json_object_get(header, "alg"));
@@ -144,18 +150,20 @@ static qg_status check_signature(uint64_t *generation, qg_jwt *jwt, cjose_jws_t 
     if (jwt->jwks)
         return qg_jwks_verify(generation, jwt->jwks, jws, algorithm,
                               json_string_value(json_object_get(header, "kid")), err);
-    return cjose_jws_verify(jws, jwt->secret, NULL) ? QG_OK
-                                                    : QG_REJECT(err, "the token's signature is wrong");
+    /* cjose compares the bytes before the lengths, and so would read past a short signature. */
+    return strlen(signature) == HS256_SIGNATURE_CHARACTERS && cjose_jws_verify(jws, jwt->secret, NULL)
+               ? QG_OK
+               : QG_REJECT(err, "the token's signature is wrong");
 }
 
 static qg_status open_token(json_t **out, qg_jwt *jwt, const char *token, qg_error *err)
 {
     g_autoptr(cjose_jws_t) jws = cjose_jws_import(token, strlen(token), NULL);
     uint64_t generation = 0;
-    qg_status status =
-        jws ? check_signature(&generation, jwt, jws, err) : QG_REJECT(err, "the token is malformed");
-    ERR_clear_error(); /* or this thread's next TLS call would find cjose's errors and take them for its own
-                        */
+    qg_status status = jws ? check_signature(&generation, jwt, jws, strrchr(token, '.') + 1, err)
+                           : QG_REJECT(err, "the token is malformed");
+    /* Or this thread's next TLS call would find cjose's errors, and take them for its own. */
+    ERR_clear_error();
     QG_TRY(status);
 
     uint8_t *payload = NULL;

@@ -122,10 +122,15 @@ qg_status qg_fail_own_statement(const PGresult *error, qg_error *err)
     return qg_fail(err, QG_UNAVAILABLE, "database_error", "%.400s", message_of(error));
 }
 
-qg_status qg_fail_setting(const PGresult *error, qg_error *err)
+qg_status qg_fail_setting(const PGresult *error, const qg_caller *caller, qg_error *err)
 {
     if (is_outage(field(error, PG_DIAG_SQLSTATE)))
         return fail_outage(error, err);
+    const char *zone = caller ? caller->time_zone : NULL;
+    if (zone && *zone && strstr(message_of(error), "TimeZone") && strstr(message_of(error), zone)) {
+        qg_fail(err, QG_INVALID, "invalid_time_zone", "the caller's time zone \"%.80s\" is unknown", zone);
+        return qg_hint(err, "Give a name such as Europe/Berlin.");
+    }
     return qg_fail(err, QG_INVALID, "invalid_setting", "the database refused a setting: %.400s",
                    message_of(error));
 }

@@ -57,79 +57,110 @@ size_t qg_pool_max_result_bytes(const qg_pool *pool)
     return (size_t)pool->settings.max_result_bytes;
 }
 
-/* One tenant's slow queries must leave a quarter of the pool to the others. */
-static bool has_place(const qg_pool *pool, const char *tenant)
+static guint held_by(const qg_pool *pool, const char *tenant)
 {
-    guint size = (guint)pool->settings.max_connections;
     guint held = 0;
     for (guint i = 0; tenant && i < pool->holders->len; i++)
         held += g_strcmp0(pool->holders->pdata[i], tenant) == 0;
+    return held;
+}
+
+/* One tenant's slow queries must leave a quarter of the pool to the others. */
+static bool has_place(const qg_pool *pool, guint held)
+{
+    guint size = (guint)pool->settings.max_connections;
     return pool->holders->len < size && held < MAX(1, size * 3 / 4);
 }
 
 typedef struct waiter {
     GCond woken;
     const char *tenant;
+    bool is_seated;
+    qg_connection *idle; /* comes with the place, if there is one */
 } waiter;
 
-/* Call it with the lock held. */
-static void wait_one_tick(qg_pool *pool, const char *tenant)
+static void seat(qg_pool *pool, waiter *w)
 {
-    waiter self = {.tenant = tenant};
-    g_cond_init(&self.woken);
-    g_queue_push_tail(&pool->waiters, &self);
-    g_cond_wait_until(&self.woken, &pool->lock,
-                      g_get_monotonic_time() + QG_DB_TICK_MS * G_TIME_SPAN_MILLISECOND);
-    g_queue_remove(&pool->waiters, &self);
-    g_cond_clear(&self.woken);
+    g_ptr_array_add(pool->holders, (char *)w->tenant);
+    w->idle = pool->idle->len ? g_ptr_array_steal_index(pool->idle, pool->idle->len - 1) : NULL;
+    w->is_seated = true;
 }
 
-/* Passes over those whose tenant holds its whole share. Call it with the lock held. */
-static void wake_one(qg_pool *pool)
+/* A freed place goes to the earliest waiter among those whose tenants hold the fewest. */
+static void seat_next(qg_pool *pool)
 {
-    GList *link = pool->waiters.head;
-    while (link && !has_place(pool, ((waiter *)link->data)->tenant))
-        link = link->next;
-    if (!link)
+    GList *best = NULL;
+    guint fewest = G_MAXUINT;
+    for (GList *link = pool->waiters.head; link && fewest > 0; link = link->next) {
+        guint held = held_by(pool, ((waiter *)link->data)->tenant);
+        if (held < fewest) {
+            best = link;
+            fewest = held;
+        }
+    }
+    if (!best || !has_place(pool, fewest))
         return;
-    g_cond_signal(&((waiter *)link->data)->woken);
-    g_queue_delete_link(&pool->waiters, link);
-}
-
-/* Waits at most one tick for a place in the pool. With it comes an idle connection, if there is one. */
-static bool take_place(qg_connection **idle, qg_pool *pool, const char *tenant)
-{
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&pool->lock);
-    if (!has_place(pool, tenant))
-        wait_one_tick(pool, tenant);
-    if (!has_place(pool, tenant))
-        return false;
-    g_ptr_array_add(pool->holders, (char *)tenant);
-    *idle = pool->idle->len ? g_ptr_array_steal_index(pool->idle, pool->idle->len - 1) : NULL;
-    return true;
+    seat(pool, best->data);
+    g_cond_signal(&((waiter *)best->data)->woken);
+    g_queue_delete_link(&pool->waiters, best);
 }
 
 static void leave_place(qg_pool *pool, qg_connection *idle, const char *tenant)
 {
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&pool->lock);
+    g_mutex_lock(&pool->lock);
     g_ptr_array_remove_fast(pool->holders, (char *)tenant);
     if (idle)
         g_ptr_array_add(pool->idle, idle);
-    wake_one(pool);
+    seat_next(pool);
+    g_mutex_unlock(&pool->lock);
+}
+
+/* Call it with the lock held. It lets go of it to sleep, and to ask the observer. */
+static qg_status wait_for_place(qg_pool *pool, waiter *w, const qg_observer *observer, qg_error *err)
+{
+    int64_t deadline = g_get_monotonic_time() + pool->settings.timeout_ms * G_TIME_SPAN_MILLISECOND;
+    bool is_cancelled = false;
+    g_queue_push_tail(&pool->waiters, w);
+    while (!w->is_seated && !is_cancelled && g_get_monotonic_time() < deadline) {
+        if (g_cond_wait_until(&w->woken, &pool->lock,
+                              g_get_monotonic_time() + QG_DB_TICK_MS * G_TIME_SPAN_MILLISECOND))
+            continue;
+        g_mutex_unlock(&pool->lock);
+        is_cancelled = qg_is_cancelled(observer);
+        g_mutex_lock(&pool->lock);
+    }
+    if (w->is_seated)
+        return QG_OK;
+    g_queue_remove(&pool->waiters, w);
+    if (is_cancelled)
+        return qg_fail(err, QG_CANCELLED, "cancelled", "the request was cancelled");
+    return qg_fail(err, QG_UNAVAILABLE, "database_unavailable",
+                   "no database connection came free (database.max_connections is %d)",
+                   pool->settings.max_connections);
+}
+
+static qg_status take_place(qg_connection **idle, qg_pool *pool, const char *tenant,
+                            const qg_observer *observer, qg_error *err)
+{
+    waiter w = {.tenant = tenant};
+    qg_status status = QG_OK;
+    g_mutex_lock(&pool->lock);
+    if (has_place(pool, held_by(pool, tenant))) {
+        seat(pool, &w);
+    } else {
+        g_cond_init(&w.woken);
+        status = wait_for_place(pool, &w, observer, err);
+        g_cond_clear(&w.woken);
+    }
+    g_mutex_unlock(&pool->lock);
+    *idle = w.idle;
+    return status;
 }
 
 qg_status qg_pool_acquire(qg_connection **out, qg_pool *pool, const char *tenant, const qg_observer *observer,
                           qg_error *err)
 {
-    int64_t deadline = g_get_monotonic_time() + pool->settings.timeout_ms * G_TIME_SPAN_MILLISECOND;
-    while (!take_place(out, pool, tenant)) {
-        if (qg_is_cancelled(observer))
-            return qg_fail(err, QG_CANCELLED, "cancelled", "the request was cancelled");
-        if (g_get_monotonic_time() > deadline)
-            return qg_fail(err, QG_UNAVAILABLE, "database_unavailable",
-                           "no database connection came free (database.max_connections is %d)",
-                           pool->settings.max_connections);
-    }
+    QG_TRY(take_place(out, pool, tenant, observer, err));
     if (*out && qg_connection_is_reusable(*out))
         return QG_OK;
     g_clear_pointer(out, qg_connection_close);

@@ -154,7 +154,7 @@ static qg_status transact_on(PGresult **out, qg_connection *connection, const qg
     if (reply.is_error && PQtransactionStatus(connection->pg) == PQTRANS_INERROR)
         keep_house(connection, "ROLLBACK");
     if (reply.is_error && reply.index < first)
-        return qg_fail_setting(result, err);
+        return qg_fail_setting(result, transaction->caller, err);
     if (++connection->transactions == TRANSACTIONS_BEFORE_KEEPING_DEFAULTS && !connection->is_spent)
         keep_defaults(connection, settings);
     *out = g_steal_pointer(&result);

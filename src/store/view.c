@@ -17,13 +17,18 @@ static qg_audit_filter owned_by(qg_audit_filter filter, const qg_caller *owner)
     return filter;
 }
 
+static bool has_same_groups(const qg_audit_reader *reader, const char *const *entry)
+{
+    qg_arena arena = {0};
+    bool is_same = g_strcmp0(qg_entry_groups(&arena, reader->caller), entry[QG_FIELD_GROUPS]) == 0;
+    qg_arena_free(&arena);
+    return is_same;
+}
+
 /* Rows were theirs to see under the groups and policy of that day, and may not be under any others. */
 static bool has_same_access(const qg_audit_reader *reader, const char *const *entry)
 {
-    qg_arena arena = {0};
-    bool has_same_groups = g_strcmp0(qg_entry_groups(&arena, reader->caller), entry[QG_FIELD_GROUPS]) == 0;
-    qg_arena_free(&arena);
-    return has_same_groups && reader->policy_digest &&
+    return has_same_groups(reader, entry) && reader->policy_digest &&
            g_strcmp0(reader->policy_digest, entry[QG_FIELD_POLICY_DIGEST]) == 0;
 }
 
@@ -90,20 +95,29 @@ qg_status qg_audit_list(qg_buf *out, qg_store *store, const qg_audit_reader *rea
     return QG_OK;
 }
 
+typedef struct {
+    qg_audit_turn *turn;
+    const qg_audit_reader *reader;
+} following;
+
 static void keep_turn(void *data, const char *const *entry)
 {
-    if (strcmp(entry[QG_FIELD_STATUS], "answered") == 0 && strcmp(entry[QG_FIELD_KIND], "search") != 0)
-        *(qg_audit_turn *)data =
-            (qg_audit_turn){g_strdup(entry[QG_FIELD_QUESTION]), g_strdup(entry[QG_FIELD_SQL]),
-                            g_strdup(entry[QG_FIELD_FOLLOWS])};
+    const following *follow = data;
+    /* With no user, only their groups tell two callers of a tenant apart. */
+    bool is_own = has_history(follow->reader) || has_same_groups(follow->reader, entry);
+    if (is_own && strcmp(entry[QG_FIELD_STATUS], "answered") == 0 &&
+        strcmp(entry[QG_FIELD_KIND], "search") != 0)
+        *follow->turn = (qg_audit_turn){g_strdup(entry[QG_FIELD_QUESTION]), g_strdup(entry[QG_FIELD_SQL]),
+                                        g_strdup(entry[QG_FIELD_FOLLOWS])};
 }
 
 qg_status qg_audit_find_turn(qg_audit_turn *out, qg_store *store, const qg_caller *caller, const char *id,
                              qg_error *err)
 {
     *out = (qg_audit_turn){0};
+    following follow = {out, &(qg_audit_reader){.caller = caller}};
     QG_TRY(qg_audit_select_one(store, owned_by((qg_audit_filter){0}, caller), id,
-                               &(qg_row_visitor){keep_turn, out}, err));
+                               &(qg_row_visitor){keep_turn, &follow}, err));
     return out->sql ? QG_OK : qg_audit_not_found(err);
 }
 

@@ -234,6 +234,13 @@ def test_only_the_same_caller_may_follow(ask, model, caller):
     assert len(model.requests) == 1
 
 
+def test_callers_with_no_user_are_told_apart_by_their_groups(ask, model):
+    model.say(COUNT, COUNT)
+    earlier = ask("Private?", "--tenant", "1", "--groups", "hr").json["id"]
+    assert ask("More", "--tenant", "1", "--follows", earlier).json["code"] == "unknown_follows"
+    assert ask("More", "--tenant", "1", "--groups", "hr", "--follows", earlier).json["status"] == "answered"
+
+
 KNOWLEDGE = {
     "instructions": "Weeks start on Monday.",
     "descriptions": {

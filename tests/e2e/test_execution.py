@@ -166,6 +166,7 @@ def test_time_zones(run, configure):
         outcome = run(moment, "--time-zone", zone)
         assert (outcome.status, outcome.stdout) == (2, "")
         assert zone in outcome.stderr
+        assert "Europe/Berlin" in outcome.stderr
 
 
 def test_the_servers_own_defaults_do_not_change_an_answer(cluster, write_config, querygate):
