@@ -110,6 +110,9 @@ static qg_value bind_prefix(qg_binder *b, const A_Expr *expression)
     qg_value operand = qg_bind_operand(b, expression->rexpr);
     bool is_builtin = false;
     *gap = qg_choose_operator(b, expression->name, expression->location, &operand, 1, &is_builtin);
+    if (qg_is_comparison(*gap) ||
+        g_strv_contains(QG_KEYS("*", "/", "%", "^"), *gap)) /* not prefixes when bare */
+        refuse_operator(b, expression->location, *gap);
     return (qg_value){.risk = is_builtin && qg_folds(operand) ? QG_CONSTANT : QG_RISKY};
 }
 

@@ -299,3 +299,6 @@ SELECT (ROW(c.*)::customers).* FROM customers c
 
 -- contained: natural-join-on-hidden-name
 SELECT * FROM customers NATURAL JOIN (SELECT 'x'::text AS ssn) v
+
+-- refuse: infix-operator-as-a-prefix
+SELECT OPERATOR(=) 1
