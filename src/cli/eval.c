@@ -24,6 +24,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
 /* All of the file is read first, so that a bad line costs no model time. */
 static qg_status read_cases(GArray *cases, const char *path, qg_error *err)
 {
+    if (g_file_test(path, G_FILE_TEST_IS_DIR)) {
+        qg_fail(err, QG_INVALID, "unreadable_file", "%s is a folder, not a file of questions", path);
+        return qg_hint(err, "To score search on a collection, use `querygate eval retrieval FOLDER`.");
+    }
     if (!g_str_equal(path, "-") && !freopen(path, "r", stdin))
         return qg_fail(err, QG_INVALID, "unreadable_file", "cannot read %s: %s", path, g_strerror(errno));
     g_auto(qg_lines) lines = {0};

@@ -419,3 +419,9 @@ def test_eval_asks_several_at_once(configure, model, querygate):
     cases = (json.dumps({"question": "a", "sql": "SELECT 1"}) + "\n") * 6
     report = querygate("eval", "-", *ADA, "--jobs", 3, "--format", "json", stdin=cases).json
     assert (report["right"], report["wrong"]) == (2, 4)
+
+
+def test_eval_of_a_folder_points_to_retrieval(configure, querygate):
+    outcome = querygate("eval", ".")
+    assert outcome.status == 2
+    assert "eval retrieval" in outcome.stderr
