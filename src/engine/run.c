@@ -136,6 +136,18 @@ static void complete_record(qg_job *job, qg_status outcome, const qg_error *reas
     record->total_us = g_get_monotonic_time() - job->started_us;
 }
 
+qg_status qg_job_checkpoint(qg_job *job, qg_error *err)
+{
+    complete_record(job, QG_OK, NULL);
+    qg_id_new(job->checkpoint_id);
+    qg_record so_far = job->record;
+    so_far.id = job->checkpoint_id;
+    so_far.status = "streaming";
+    QG_TRY(qg_audit_append(job->store, &so_far, err));
+    job->record.follows = job->checkpoint_id;
+    return QG_OK;
+}
+
 qg_status qg_job_finish(qg_answer **out, qg_job *job, qg_status outcome, qg_error *err)
 {
     *out = NULL;

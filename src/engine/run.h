@@ -16,6 +16,7 @@ typedef struct qg_job {
     /* The pipeline adds what only it knows: question, model, attempts, model_us, details_json, result_json.
      */
     qg_record record;
+    char checkpoint_id[QG_ID_SIZE];
     int64_t started_us;
 } qg_job;
 
@@ -39,6 +40,9 @@ qg_status qg_job_check(qg_job *job, const char *sql, qg_error *err);
  * See db/execute.h for it and the statuses.
  */
 qg_status qg_job_execute(qg_job *job, qg_error *for_model, qg_error *err);
+
+/* Audits what is known so far, so that it may be streamed. The final record `follows` this one. */
+qg_status qg_job_checkpoint(qg_job *job, qg_error *err);
 
 /*
  * Audits the request as `outcome` says, with the reason in `err` unless it is QG_OK, and only then releases

@@ -1,4 +1,4 @@
-/* The search pipeline: rewrite, retrieve, audit, and only then show the sources and answer from them. */
+/* The search pipeline: rewrite, retrieve, answer with citations, audit. */
 #include "base/observer.h"
 #include "base/question.h"
 #include "querygate/model.h"
@@ -15,6 +15,8 @@ typedef struct {
     char *passage;
     qg_retrieval retrieval;
     qg_summary summary;
+    qg_buf details; /* these two back the record */
+    qg_buf result;
 } search;
 
 static void clear_search(search *run)
@@ -25,6 +27,8 @@ static void clear_search(search *run)
     g_free(run->passage);
     qg_retrieval_clear(&run->retrieval);
     qg_summary_clear(&run->summary);
+    qg_buf_free(&run->details);
+    qg_buf_free(&run->result);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(search, clear_search)
@@ -57,31 +61,6 @@ static qg_status find_sources(search *run, qg_error *err)
     return qg_retrieve(&run->retrieval, run->searcher, &run->job, queries, run->searcher->max_sources, err);
 }
 
-/* Also releases the sources to the observer, once they are on record. */
-static qg_status audit(qg_answer **out, search *run, qg_status outcome, qg_error *err)
-{
-    qg_record *record = &run->job.record;
-    g_auto(qg_buf) details = QG_BUF(QG_LONGEST_SEARCH_JSON);
-    g_auto(qg_buf) sources = QG_BUF(QG_LONGEST_SEARCH_JSON);
-    record->question = run->question;
-    if (run->rewriting.queries) {
-        qg_buf_printf(&details, "{\"source\":\"%s\",", run->searcher->source->name);
-        qg_write_rewriting(&details, &run->rewriting);
-        qg_buf_putc(&details, '}');
-        record->details_json = qg_buf_text(&details);
-    }
-    if (outcome == QG_OK) {
-        qg_buf_putc(&sources, '{');
-        qg_write_sources(&sources, run->retrieval.hits);
-        qg_buf_putc(&sources, '}');
-        record->result_json = qg_buf_text(&sources);
-    }
-    QG_TRY(qg_job_finish(out, &run->job, outcome, err));
-    if (outcome == QG_OK)
-        qg_notify(run->job.request->observer, "sources", qg_buf_text(&sources));
-    return QG_OK;
-}
-
 static void write_summary(qg_buf *json, const qg_citation_filter *answer)
 {
     qg_buf_puts(json, ",\"answer\":");
@@ -95,6 +74,45 @@ static void write_summary(qg_buf *json, const qg_citation_filter *answer)
         }
     }
     qg_buf_putc(json, ']');
+}
+
+/* Puts what is known so far in the job's record. */
+static void update_record(search *run)
+{
+    qg_record *record = &run->job.record;
+    record->question = run->question;
+    qg_buf_reset(&run->details);
+    qg_buf_reset(&run->result);
+    if (run->rewriting.queries) {
+        qg_buf_printf(&run->details, "{\"source\":\"%s\",", run->searcher->source->name);
+        qg_write_rewriting(&run->details, &run->rewriting);
+        qg_buf_putc(&run->details, '}');
+        record->details_json = qg_buf_text(&run->details);
+    }
+    if (run->retrieval.hits) {
+        qg_buf_putc(&run->result, '{');
+        qg_write_sources(&run->result, run->retrieval.hits);
+        if (run->summary.answer.text)
+            write_summary(&run->result, &run->summary.answer);
+        qg_buf_putc(&run->result, '}');
+        record->result_json = qg_buf_text(&run->result);
+    }
+}
+
+/* A stream shows the sources before there is an answer, so they go on record first. */
+static qg_status summarise(search *run, qg_error *err)
+{
+    const qg_observer *observer = run->job.request->observer;
+    if (observer && observer->on_event) {
+        update_record(run);
+        QG_TRY(qg_job_checkpoint(&run->job, err));
+        qg_notify(observer, "sources", qg_buf_text(&run->result));
+    }
+    gint64 started = g_get_monotonic_time();
+    qg_status status =
+        qg_summarise(&run->summary, run->job.engine, run->question, run->retrieval.hits, observer, err);
+    run->job.record.model_us += g_get_monotonic_time() - started;
+    return status;
 }
 
 static char *answer_json(const search *run, const qg_answer *answer)
@@ -121,21 +139,25 @@ static char *answer_json(const search *run, const qg_answer *answer)
 qg_status qg_search(qg_answer **out, qg_engine *engine, const qg_request *request, qg_error *err)
 {
     *out = NULL;
-    g_auto(search) run = {.has_model = qg_config_section(qg_engine_config(engine), "model")};
+    g_auto(search) run = {.has_model = qg_config_section(qg_engine_config(engine), "model"),
+                          .details = QG_BUF(QG_LONGEST_SEARCH_JSON),
+                          .result = QG_BUF(QG_LONGEST_SEARCH_JSON)};
     QG_TRY(qg_question_clean(&run.question, request->text, err));
     QG_TRY(qg_searcher_get(&run.searcher, engine, err));
     QG_TRY(qg_searcher_start(&run.job, run.searcher, engine, request, err));
 
-    g_autoptr(qg_answer) answer = NULL;
     qg_status outcome = find_sources(&run, err);
-    QG_TRY(audit(&answer, &run, outcome, err));
-    if (outcome == QG_OK) {
-        if (run.has_model && run.retrieval.hits->len)
-            QG_TRY(
-                qg_summarise(&run.summary, engine, run.question, run.retrieval.hits, request->observer, err));
-        answer->json = answer_json(&run, answer);
-        answer->model_failure = run.summary.shortfall.status ? run.summary.shortfall : run.rewriting.reason;
-    }
-    *out = g_steal_pointer(&answer);
+    bool is_summarised = outcome == QG_OK && run.has_model && run.retrieval.hits->len;
+    if (is_summarised)
+        outcome = summarise(&run, err);
+    update_record(&run);
+    QG_TRY(qg_job_finish(out, &run.job, outcome, err));
+    if (outcome != QG_OK)
+        return QG_OK;
+
+    if (!is_summarised)
+        qg_notify(request->observer, "sources", qg_buf_text(&run.result));
+    (*out)->json = answer_json(&run, *out);
+    (*out)->model_failure = run.summary.shortfall.status ? run.summary.shortfall : run.rewriting.reason;
     return QG_OK;
 }

@@ -31,6 +31,7 @@ typedef struct qg_audit_filter {
     int64_t since_ms;   /* since 1970; from this moment on */
     int64_t until_ms;   /* before this moment */
     const char *before; /* an id: only older records, for the next page */
+    bool is_final;      /* leaves out the early record of a search that was streamed */
 } qg_audit_filter;
 
 /* Appends one record as a JSON object. QG_REFUSED, "not_found", if the reader has no such record. */

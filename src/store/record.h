@@ -21,7 +21,7 @@ typedef struct qg_record_attempt {
 typedef struct qg_record {
     const char *id;     /* from qg_id_new; it also gives the record's time */
     const char *kind;   /* "run", "ask" or "search" */
-    const char *status; /* "answered", "blocked", "failed" or "cancelled" */
+    const char *status; /* "answered", "blocked", "failed", "cancelled" or "streaming" */
     const char *code;   /* unless answered */
     const char *message;
     const char *request_id; /* the HTTP request's, to match it with the log */

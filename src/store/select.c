@@ -44,6 +44,7 @@ static void add_source(builder *query, const qg_audit_filter *filter)
     add_condition(query, "id >=", filter->since_ms ? query->since : NULL);
     add_condition(query, "id <", filter->until_ms ? query->until : NULL);
     add_condition(query, "id <", filter->before);
+    add_condition(query, "status <>", filter->is_final ? "streaming" : NULL);
     /* SQLite uses a partial index only if the query repeats its condition. */
     if (filter->status && strcmp(filter->status, "answered") != 0)
         qg_buf_puts(&query->sql, " AND status <> 'answered'");

@@ -87,6 +87,7 @@ qg_status qg_audit_list(qg_buf *out, qg_store *store, const qg_audit_reader *rea
         query.filter = *filter;
     query.filter = owned_by(query.filter, reader ? reader->caller : NULL);
     qg_buf_puts(out, "{\"records\":[");
+    query.filter.is_final = reader != NULL;
     if (has_history(reader))
         QG_TRY(qg_audit_select(store, &query, &(qg_row_visitor){list_entry, &list}, err));
     qg_buf_puts(out, "],\"next\":");

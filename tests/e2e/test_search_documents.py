@@ -221,7 +221,8 @@ def test_a_search_is_audited(querygate, search, model):
     record = querygate("audit", "show", "--format", "json", answer["id"]).json
     assert (record["kind"], record["question"], record["model"]) == ("search", "refund", "scripted")
     assert "'acme'" in record["scoped_sql"]
-    assert "refund time" in json.dumps(record)
+    assert record["details"]["queries"] == ["refund time"]
+    assert record["result"]["answer"] == "Five days [1]."
     assert [row[0] for row in record["rows"]] == ["1", "2"]
 
 

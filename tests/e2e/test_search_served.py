@@ -67,6 +67,22 @@ def test_a_stream_never_holds_a_false_citation(service, model):
     assert "".join(token["text"] for _, token in tokens) == done["answer"] == "In five days [1], or never."
 
 
+def test_streamed_sources_are_on_record_before_the_answer(service, model, querygate):
+    release = threading.Event()
+    model.say(REWRITES, Reply("In five days [1].", hold=release))
+    token = server.mint("1")
+    with ThreadPoolExecutor() as clients:
+        stream = clients.submit(service.stream, "/v1/search", QUESTION, token)
+        assert model.holding.wait(server.PATIENCE_S)
+        early = querygate("audit", "list", "--format", "json").json["records"]
+        release.set()
+    assert [record["status"] for record in early] == ["streaming"]
+    _, done = stream.result().events[-1]
+    assert [record["id"] for record in service.get("/v1/audit", token).json["records"]] == [done["id"]]
+    final = service.get(f"/v1/audit/{done['id']}", token).json
+    assert (final["follows"], final["result"]["answer"]) == (early[0]["id"], "In five days [1].")
+
+
 def test_a_client_that_leaves_ends_the_answer(service, model):
     model.say(REWRITES, Reply("A long answer", hold=threading.Event()))
     connection = service.send("POST", "/v1/search", QUESTION, server.mint("1"))
