@@ -92,6 +92,11 @@ qg_status qg_auth_identify(qg_identity **out, qg_auth *auth, const char *credent
     return QG_OK;
 }
 
+qg_status qg_auth_try_membership(qg_auth *auth, qg_error *err)
+{
+    return auth->membership ? qg_membership_try(auth->membership, err) : QG_OK;
+}
+
 void qg_identity_free(qg_identity *identity)
 {
     if (identity)

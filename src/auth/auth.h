@@ -11,6 +11,9 @@ qg_status qg_auth_open(qg_auth **out, const qg_config *config, qg_error *err);
 void qg_auth_free(qg_auth *auth);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(qg_auth, qg_auth_free)
 
+/* Has the database plan the membership lookup, if there is one. QG_INVALID if it rejects the SQL. */
+qg_status qg_auth_try_membership(qg_auth *auth, qg_error *err);
+
 #define QG_SCOPE_INSPECT "querygate:inspect"
 
 typedef struct qg_identity {

@@ -9,6 +9,9 @@ enum { FETCH_TIMEOUT_MS = 5000, MAX_DOCUMENT_BYTES = 1 << 20, MIN_RSA_BITS = 204
 #define FETCH_INTERVAL G_TIME_SPAN_SECOND
 /* How long past their refresh the keys stay in use while the provider is down. */
 #define GRACE G_TIME_SPAN_HOUR
+/* Anyone can also wait for that fetch, and would hold a thread. Past this age it keeps only a few waiting. */
+#define SLOW_FETCH (500 * G_TIME_SPAN_MILLISECOND)
+enum { MAX_PATIENT_WAITERS = 4 };
 
 typedef struct {
     cjose_jwk_t *jwk;
@@ -29,6 +32,8 @@ struct qg_jwks {
     GMutex lock;
     GCond fetched;
     bool is_fetching;
+    gint64 fetch_started_at;
+    int patient_waiters;
     key_set *set;
     gint64 fetched_at;
     gint64 next_fetch_at; /* no sooner */
@@ -127,6 +132,7 @@ static qg_status fetch_set(key_set **out, const char *url, qg_error *err)
 static void refresh(qg_jwks *jwks, bool is_for_unknown_key)
 {
     jwks->is_fetching = true;
+    jwks->fetch_started_at = g_get_monotonic_time();
     g_mutex_unlock(&jwks->lock);
     key_set *set = NULL;
     qg_error failure = {0};
@@ -153,6 +159,17 @@ static bool is_younger_than(const qg_jwks *jwks, GTimeSpan age)
     return jwks->set && g_get_monotonic_time() - jwks->fetched_at < age;
 }
 
+/* Returns false if it gave up. */
+static bool await_fetch(qg_jwks *jwks, bool is_for_unknown_key)
+{
+    if (is_for_unknown_key && jwks->patient_waiters >= MAX_PATIENT_WAITERS)
+        return g_cond_wait_until(&jwks->fetched, &jwks->lock, jwks->fetch_started_at + SLOW_FETCH);
+    jwks->patient_waiters++;
+    g_cond_wait(&jwks->fetched, &jwks->lock);
+    jwks->patient_waiters--;
+    return true;
+}
+
 static qg_status take_set(key_set **out, qg_jwks *jwks, bool is_for_unknown_key, qg_error *err)
 {
     g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&jwks->lock);
@@ -163,7 +180,9 @@ static qg_status take_set(key_set **out, qg_jwks *jwks, bool is_for_unknown_key,
     /* Only those who cannot do without it wait for another's fetch, and not for a provider that is down. */
     bool is_needed = is_for_unknown_key || !is_younger_than(jwks, jwks->lifetime + GRACE);
     while (is_needed && jwks->is_fetching && jwks->failure.status == QG_OK)
-        g_cond_wait(&jwks->fetched, &jwks->lock);
+        if (!await_fetch(jwks, is_for_unknown_key))
+            return qg_fail(err, QG_UNAVAILABLE, "jwks_unavailable",
+                           "the signing keys are still being fetched");
     if (is_needed && jwks->failure.status != QG_OK)
         return qg_fail(err, QG_UNAVAILABLE, "jwks_unavailable", "the signing keys are unavailable: %s",
                        jwks->failure.message);

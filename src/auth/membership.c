@@ -57,6 +57,17 @@ void qg_membership_free(qg_membership *membership)
     g_free(membership);
 }
 
+qg_status qg_membership_try(qg_membership *membership, qg_error *err)
+{
+    int count = (int)membership->claims->len + 1;
+    g_autofree const char **nulls = g_new0(const char *, count);
+    g_autofree char *sql = g_strconcat(membership->sql, " LIMIT 0", NULL);
+    qg_status status = qg_pool_query(NULL, membership->pool, &(qg_statement){sql, nulls, count}, err);
+    if (status != QG_OK && strcmp(err->code, "database_error") == 0)
+        return qg_fail(err, QG_INVALID, "bad_config", "auth.membership.sql cannot run: %s", err->message);
+    return status;
+}
+
 /* The cause may quote other people's rows, so it goes in the hint, which is for the operator's log. */
 static qg_status fail_lookup(qg_error *err, const char *cause)
 {

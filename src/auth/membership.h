@@ -9,6 +9,9 @@ qg_status qg_membership_open(qg_membership **out, const qg_yaml *section, const 
                              qg_error *err);
 void qg_membership_free(qg_membership *membership);
 
+/* Runs the lookup for nobody, and for no rows. */
+qg_status qg_membership_try(qg_membership *membership, qg_error *err);
+
 /* Replaces the identity's tenant and groups, and its user if the lookup gives one. `tenant` may be NULL. */
 qg_status qg_membership_resolve(qg_identity *identity, qg_membership *membership, const json_t *claims,
                                 const char *tenant, qg_error *err);

@@ -3,7 +3,7 @@
 #include "base/buf.h"
 #include "base/trim.h"
 
-enum { MAX_QUOTED_NAME_BYTES = 100 };
+enum { MAX_QUOTED_NAME_BYTES = 100, MAX_VALUES = 1000 };
 
 qg_status qg_form_fail(qg_form *form, const char *name, qg_error *err, const char *code,
                        const char *complaint)
@@ -27,6 +27,22 @@ static json_t *key_ending_at(const char *text, size_t end)
     return json_loadb(text + start, end - start, JSON_DECODE_ANY, NULL);
 }
 
+/* Parsed, the three bytes of "{}," take hundreds, so a small body could hold a great deal of memory. */
+static bool has_too_many_values(const char *text, size_t length)
+{
+    size_t ends = 0;
+    bool is_in_string = false;
+    for (size_t i = 0; i < length && ends <= MAX_VALUES; i++) {
+        if (text[i] == '"')
+            is_in_string = !is_in_string;
+        else if (is_in_string)
+            i += text[i] == '\\';
+        else
+            ends += text[i] == ',' || text[i] == ']' || text[i] == '}';
+    }
+    return ends > MAX_VALUES;
+}
+
 qg_status qg_form_parse(qg_form *form, const char *text, size_t length, qg_error *err)
 {
     static const char byte_order_mark[] = "\xEF\xBB\xBF";
@@ -36,6 +52,9 @@ qg_status qg_form_parse(qg_form *form, const char *text, size_t length, qg_error
     size_t flags = JSON_DECODE_ANY | JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL;
     json_error_t error;
     qg_form_clear(form);
+    if (has_too_many_values(text, length))
+        return qg_fail(err, QG_INVALID, "too_many_values",
+                       "the request holds more than the limit of 1,000 values");
     form->json = json_loadb(text, length, flags, &error);
     if (!form->json && json_error_code(&error) == json_error_numeric_overflow)
         form->json = json_loadb(text, length, flags | JSON_DECODE_INT_AS_REAL, &error);

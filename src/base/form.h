@@ -18,7 +18,7 @@ typedef struct qg_form {
     char *culprit; /* after a failure, the field at fault if there is one */
 } qg_form;
 
-/* Takes any JSON value. The codes are "not_json" and "repeated_field". */
+/* Takes any JSON value. Fails if the text is not JSON, repeats a key, or holds too many values. */
 qg_status qg_form_parse(qg_form *form, const char *text, size_t length, qg_error *err);
 /* The same for a URL's query, which may be NULL. */
 qg_status qg_form_parse_query(qg_form *form, const char *query, qg_error *err);

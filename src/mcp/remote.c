@@ -42,13 +42,10 @@ qg_status qg_remote_answer(qg_buf *out, qg_remote *remote, qg_remote_pipeline pi
 }
 
 /* Any other QG_INVALID is taken for a fault of the configuration, so a new code gives nothing away. */
-static const char *const request_faults[] = {"not_json",          "repeated_field",
-                                             "unknown_field",     "missing_field",
-                                             "wrong_type",        "empty_field",
-                                             "field_too_long",    "malformed_field",
-                                             "empty_question",    "invalid_filter",
-                                             "invalid_topic",     "invalid_caller",
-                                             "invalid_time_zone", NULL};
+static const char *const request_faults[] = {
+    "not_json",       "too_many_values", "repeated_field", "unknown_field",     "missing_field",
+    "wrong_type",     "empty_field",     "field_too_long", "malformed_field",   "empty_question",
+    "invalid_filter", "invalid_topic",   "invalid_caller", "invalid_time_zone", NULL};
 
 bool qg_is_service_fault(const qg_error *err)
 {

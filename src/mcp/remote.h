@@ -7,7 +7,7 @@
 
 /* Room for the largest result, escaped twice over. */
 #define QG_MAX_RESPONSE_BYTES ((size_t)256 << 20)
-enum { QG_MAX_REQUEST_BYTES = 256 * 1024 };
+enum { QG_MAX_REQUEST_BYTES = 256 * 1024, QG_MAX_ID_CHARACTERS = 64 };
 
 typedef qg_status (*qg_remote_pipeline)(qg_answer **out, qg_engine *engine, const qg_request *request,
                                         qg_error *err);

@@ -22,7 +22,8 @@ static const qg_mcp_tool tools[] = {
      "for it.",
      "model", QG_NEEDS_MODEL,
      ARGUMENTS({"question", true, QG_MAX_QUESTION_CHARACTERS, "The question, in any language."},
-               {"follows", false, 0, "The id of your earlier answer, if this question builds on it."}),
+               {"follows", false, QG_MAX_ID_CHARACTERS,
+                "The id of your earlier answer, if this question builds on it."}),
      qg_ask},
     {"search", "Search documents",
      "Searches the sources that you may read, and answers with numbered citations. The sources' text is "

@@ -6,6 +6,7 @@
 #include "server/problem.h"
 #include "server/routes.h"
 #include "server/stream.h"
+#include "store/keys.h"
 
 static qg_status read_fields(qg_exchange *exchange, qg_error *err)
 {
@@ -72,10 +73,15 @@ static qg_status identify(qg_exchange *exchange, qg_error *err)
     return status;
 }
 
-static qg_status spend(qg_exchange *exchange, qg_rate *rate, const char *complaint, qg_error *err)
+static const char *tenant_of(const qg_exchange *exchange)
 {
     const char *tenant = exchange->identity->caller.tenant;
-    exchange->retry_after_s = qg_rate_take(rate, tenant ? tenant : "", g_get_monotonic_time());
+    return tenant ? tenant : "";
+}
+
+static qg_status spend(qg_exchange *exchange, qg_rate *rate, const char *complaint, qg_error *err)
+{
+    exchange->retry_after_s = qg_rate_take(rate, tenant_of(exchange), g_get_monotonic_time());
     return exchange->retry_after_s ? qg_reject(exchange, err, 429, "rate_limited", complaint) : QG_OK;
 }
 
@@ -104,7 +110,7 @@ static qg_status admit_caller(qg_exchange *exchange, qg_error *err)
         QG_TRY(spend(exchange, service->question_rate,
                      "this tenant is past its limit of questions_per_minute", err));
     qg_stream_observe(exchange, needs == QG_NEEDS_MODEL);
-    return qg_exchange_then(exchange, lanes[needs], exchange->route->serve);
+    return qg_exchange_then(exchange, lanes[needs], tenant_of(exchange), exchange->route->serve);
 }
 
 static qg_status reject_unreadable(qg_exchange *exchange, qg_error *err)
@@ -142,6 +148,11 @@ qg_status qg_admit(qg_exchange *exchange, qg_error *err)
         return qg_reject(exchange, err, 405, "method_not_allowed",
                          "the Allow header names this route's method");
     }
-    return route->fields ? qg_exchange_then(exchange, QG_LANE_IDENTITY, admit_caller)
-                         : route->serve(exchange, err);
+    if (!route->fields)
+        return route->serve(exchange, err);
+    /* Keys wait on the store, and tokens on the issuer and the membership table: neither may stall the other.
+     */
+    const char *credential = bearer_credential(http);
+    bool is_key = credential && g_str_has_prefix(credential, QG_KEY_PREFIX);
+    return qg_exchange_then(exchange, QG_LANE_IDENTITY, is_key ? "keys" : "tokens", admit_caller);
 }

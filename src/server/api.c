@@ -135,6 +135,8 @@ qg_status qg_serve_audit_list(qg_exchange *exchange, qg_error *err)
         return qg_form_fail(form, "before", err, "malformed_field", "must be the id of a record");
     QG_TRY(check_choice(form, "kind", QG_KEYS("run", "ask", "search"), err));
     QG_TRY(check_choice(form, "status", QG_KEYS("answered", "blocked", "failed", "cancelled"), err));
+    g_autofree char *before = filter.before ? g_ascii_strdown(filter.before, -1) : NULL;
+    filter.before = before;
     return serve_audit(exchange, NULL, &filter, (int)limit, err);
 }
 

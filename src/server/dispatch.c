@@ -62,9 +62,8 @@ static bool take_step(qg_exchange *exchange)
             run_step(exchange, refuse_dropped);
         return true;
     }
-    const char *tenant = exchange->remote.request.caller.tenant;
     qg_entry entry =
-        qg_lane_enter(exchange->service->lanes[exchange->lane], &exchange->ticket, tenant ? tenant : "");
+        qg_lane_enter(exchange->service->lanes[exchange->lane], &exchange->ticket, exchange->party);
     if (entry == QG_LANE_ENTERED)
         run_in_place(exchange);
     else if (entry == QG_LANE_FULL)

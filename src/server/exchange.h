@@ -21,6 +21,7 @@ struct qg_exchange {
 
     qg_step step;
     qg_lane_kind lane; /* in which the step runs */
+    const char *party; /* whose share of the lane it takes: once that is known, the tenant */
     qg_ticket ticket;
     bool has_waited; /* for a place in that lane; it got one if the ticket has a share */
 
@@ -46,8 +47,10 @@ qg_exchange *qg_exchange_new(qg_service *service, qg_connection *connection);
 /* Logs and counts it, and frees it. */
 void qg_exchange_end(qg_exchange *exchange);
 
-static inline qg_status qg_exchange_then(qg_exchange *exchange, qg_lane_kind lane, qg_step step)
+static inline qg_status qg_exchange_then(qg_exchange *exchange, qg_lane_kind lane, const char *party,
+                                         qg_step step)
 {
+    exchange->party = party;
     exchange->lane = lane;
     exchange->step = step;
     return QG_OK;

@@ -39,5 +39,5 @@ static qg_status probe(qg_exchange *exchange, qg_error *err)
 
 qg_status qg_serve_readiness(qg_exchange *exchange, G_GNUC_UNUSED qg_error *err)
 {
-    return qg_exchange_then(exchange, QG_LANE_READINESS, probe);
+    return qg_exchange_then(exchange, QG_LANE_READINESS, "", probe);
 }

@@ -23,7 +23,7 @@ static int status_of(const qg_exchange *exchange, const qg_error *failure)
         return exchange->rejection_status;
     if (failure->status == QG_UNAVAILABLE)
         return 503;
-    for (size_t i = 0; i < G_N_ELEMENTS(statuses) && !exchange->form.culprit; i++)
+    for (size_t i = 0; i < G_N_ELEMENTS(statuses); i++)
         if (strcmp(failure->code, statuses[i].code) == 0)
             return statuses[i].status;
     return 422;

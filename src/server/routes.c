@@ -10,13 +10,13 @@
 #define TENANT {.name = "tenant_id"}
 #define SQL {.name = "sql", .is_required = true}
 #define QUESTION {.name = "question", .is_required = true, .max_characters = QG_MAX_QUESTION_CHARACTERS}
+#define FOLLOWS {.name = "follows", .max_characters = QG_MAX_ID_CHARACTERS}
 #define AUDIT_FILTERS {.name = "limit"}, {.name = "before"}, {.name = "kind"}, {.name = "status"}
 
 const qg_route qg_routes[] = {
     {HTTP_POST, "/v1/run",        qg_serve_run,        FIELDS(SQL, TENANT),           QG_NEEDS_DATABASE, false},
     {HTTP_POST, "/v1/check",      qg_serve_check,      FIELDS(SQL, TENANT),           QG_NEEDS_NOTHING,  false},
-    {HTTP_POST, "/v1/ask",        qg_serve_ask,        FIELDS(QUESTION, TENANT, {.name = "follows"}),
-                                                                                      QG_NEEDS_MODEL,    false},
+    {HTTP_POST, "/v1/ask",        qg_serve_ask,        FIELDS(QUESTION, FOLLOWS, TENANT), QG_NEEDS_MODEL, false},
     {HTTP_POST, "/v1/rewrite",    qg_serve_rewrite,    FIELDS(QUESTION, TENANT),      QG_NEEDS_MODEL,    false},
     {HTTP_POST, "/v1/search",     qg_serve_search,     FIELDS(QUESTION, TENANT),      QG_NEEDS_MODEL,    false},
     {HTTP_GET,  "/v1/schema",     qg_serve_schema,     FIELDS(TENANT),                QG_NEEDS_NOTHING,  false},

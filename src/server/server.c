@@ -10,7 +10,7 @@
 #include "server/listener.h"
 #include "server/metrics.h"
 
-enum { SWEEP_MS = 200, DRAIN_POLL_MS = 20, IDENTITY_PLACES = 16, CHECK_PLACES = 8, SPARE_WORKERS = 4 };
+enum { SWEEP_MS = 200, DRAIN_POLL_MS = 20, IDENTITY_PLACES = 24, CHECK_PLACES = 8, SPARE_WORKERS = 4 };
 
 /* What the main thread owns. It accepts, sweeps and takes signals, and so never waits on anything else. */
 typedef struct {
@@ -33,7 +33,7 @@ static void start_service(qg_service *service)
     const qg_server_settings *settings = &service->settings;
     const qg_lane_limits limits[QG_LANE_COUNT] = {
         [QG_LANE_READINESS] = {1, 1, G_MAXINT},
-        [QG_LANE_IDENTITY] = {IDENTITY_PLACES, IDENTITY_PLACES, G_MAXINT},
+        [QG_LANE_IDENTITY] = shared_fairly(IDENTITY_PLACES, G_MAXINT),
         [QG_LANE_CHECK] = shared_fairly(CHECK_PLACES, settings->open_requests),
         [QG_LANE_QUERY] = shared_fairly(settings->max_queries, settings->open_requests),
         [QG_LANE_MODEL] = shared_fairly(settings->max_generations, settings->open_requests),
@@ -72,6 +72,9 @@ static void reload(void *data, G_GNUC_UNUSED void *shared)
         qg_log_event(service->log, "info", "reloaded", NULL, NULL);
     else
         qg_log_event(service->log, "error", "reload_failed", "message", err.message);
+    /* A policy that closes a table must take effect, even if another section still names that table. */
+    if (is_reloaded && qg_remote_prepare(service->engine, &err) != QG_OK)
+        qg_log_event(service->log, "error", "misconfigured", "message", err.message);
 }
 
 static void accept_waiting(server *s)
@@ -157,6 +160,7 @@ qg_status qg_serve(qg_engine *engine, const char *listen, qg_error *err)
     service.auth = auth;
     QG_TRY(qg_remote_prepare(engine, err));
     QG_TRY(qg_probe_dependencies(&service, err));
+    QG_TRY(qg_auth_try_membership(auth, err));
     QG_TRY(qg_listener_open(&s.listener, listen ? listen : service.settings.listen,
                             service.settings.max_connections, err));
 

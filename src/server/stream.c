@@ -81,10 +81,17 @@ static bool is_cancelled(void *data)
     return connection->is_broken || exchange->service->is_aborting;
 }
 
+static bool accepts_events(const qg_http_request *http)
+{
+    const char *accepted = qg_http_header(http, "Accept");
+    const char *range = accepted ? strcasestr(accepted, "text/event-stream") : NULL;
+    const char *weight = range ? strcasestr(range, "q=") : NULL;
+    return range && (!weight || weight > strchrnul(range, ',') || g_ascii_strtod(weight + 2, NULL) > 0);
+}
+
 void qg_stream_observe(qg_exchange *exchange, bool may_stream)
 {
-    const char *accepted = may_stream ? qg_http_header(exchange->http, "Accept") : NULL;
-    exchange->wants_stream = accepted && strcasestr(accepted, "text/event-stream");
+    exchange->wants_stream = may_stream && accepts_events(exchange->http);
     exchange->observer = (qg_observer){exchange->wants_stream ? on_event : NULL, is_cancelled, exchange};
     exchange->remote.request.observer = &exchange->observer;
 }

@@ -29,6 +29,7 @@ SECRET = {"QUERYGATE_JWT_SECRET": server.SECRET}
         ({"model": {"nme": "x"}}, 2, "name"),
         ({"search": {"documnts": {}}}, 2, "documents"),
         ({"rewrite": {"max_queries": 9}}, 2, "max_queries"),
+        ({"auth": {**server.AUTH, "membership": {"sql": "SELECT x FROM nope WHERE a = $2"}}}, 2, "nope"),
         ({"ask": {"glosary": []}}, 2, "glossary"),
         ({"database": {"url": "postgresql:///none?host=/nonexistent"}}, 3, "database"),
         ({"audit": {"path": "querygate.yaml/audit.db"}}, 3, "audit"),

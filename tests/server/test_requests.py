@@ -72,6 +72,9 @@ def test_an_unknown_field_is_named(service, path, name):
         (b'{"question": 1e999}', "wrong_type", None),
         (b'{"question": "why", "tenant_id": 123456789012345678901234567890}', "wrong_type", "tenant_id"),
         (["why"], "wrong_type", None),
+        ({"question": "\\", "junk": [{}] * 1000}, "too_many_values", None),
+        ({"question": '",' * 1001}, "field_too_long", "question"),
+        ({"question": "why", "follows": "x" * 65}, "field_too_long", "follows"),
     ],
     ids=lambda value: str(value)[:40],
 )
@@ -121,6 +124,7 @@ def test_every_callers_route_needs_a_credential(service, path):
         response = service.request(method, path, b"not even JSON", token)
         assert problem(response) == (401, "unauthenticated")
         assert response.headers["WWW-Authenticate"].startswith("Bearer")
+    assert problem(service.request(method, f"{path}?groups=hr", {"groups": "hr"})) == (401, "unauthenticated")
 
 
 def test_another_tenant_is_forbidden(service):
@@ -155,6 +159,20 @@ def test_an_api_key_works_until_it_is_revoked(configure):
         assert service.post("/v1/run", SQL, key).json["rows"] == [["Ticket 3 of tenant03"]]
         assert command.run("key", "revoke", "--config", config, listed["id"]).status == 0
         server.eventually(lambda: service.post("/v1/run", SQL, key).status == 401)
+
+
+def test_a_stuck_membership_lookup_holds_up_no_api_key(configure, database, cleanup):
+    lookup = {"sql": "SELECT tenant_id, groups FROM members WHERE login = $2"}
+    config = configure(auth={"api_keys": True, "membership": lookup}, database={"timeout_ms": 600000})
+    key = command.run(
+        "key", "create", "--config", config, "--tenant", "tenant03", "--user", "robot"
+    ).stdout.strip()
+    with server.serve(config) as service, database.connect() as locker:
+        locker.execute("BEGIN; LOCK members")
+        for _ in range(30):
+            cleanup.callback(service.send("POST", "/v1/check", SQL, ANN).close)
+        server.eventually(lambda: service.metric('querygate_lane_requests{lane="identity",state="waiting"}'))
+        assert service.post("/v1/check", SQL, key).json["ok"]
 
 
 def everything_shown_to(service, token):
@@ -213,7 +231,7 @@ def test_a_caller_sees_only_their_own_records(service):
     mine = tenants.token("tenant05")
     ids = [service.post("/v1/run", SQL, mine, headers={"X-Request-Id": f"r{n}"}).json["id"] for n in range(3)]
     page = service.get("/v1/audit?limit=2&kind=run", mine).json
-    rest = service.get(f"/v1/audit?before={page['next']}", mine).json
+    rest = service.get(f"/v1/audit?before={page['next'].upper()}", mine).json
     assert [record["id"] for record in page["records"] + rest["records"]] == ids[::-1]
 
     path = f"/v1/audit/{ids[0]}"

@@ -57,6 +57,20 @@ def test_the_events_of_rewrite_and_search(service):
     assert text == search.events[-1][1]["answer"] == "Refunds are slow at tenant01 [1]."
 
 
+@pytest.mark.parametrize(
+    ("accepted", "given"),
+    [
+        ("*/*", "application/json"),
+        ("application/json, text/event-stream;q=0", "application/json"),
+        ("Text/Event-Stream, application/json;q=0", "text/event-stream"),
+    ],
+)
+def test_only_a_client_that_accepts_events_gets_them(service, accepted, given):
+    assert (
+        service.post("/v1/ask", QUESTION, ANN, headers={"Accept": accepted}).headers["Content-Type"] == given
+    )
+
+
 def test_a_bad_request_for_a_stream_keeps_its_status(service):
     assert service.stream("/v1/ask", {"question": ""}, ANN).status == 422
 
