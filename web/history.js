@@ -6,7 +6,6 @@ import { button, el, fill, note } from "./dom.js";
 const KINDS = { ask: "Ask", search: "Search", run: "SQL" };
 const when = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
-/** A search is recorded before the model writes its answer, so its record holds the queries and sources. */
 function recordView(record) {
   if (record.kind !== "search") return answerView(record);
   return citedAnswer().finish({ ...record, ...record.details, ...record.result });

@@ -260,6 +260,7 @@ def test_search_cites_its_sources_now_and_in_the_history(page, model):
     page.get_by_role("button", name="History").click()
     page.get_by_text("When does a refund arrive?").click()
     expect(page.get_by_label("Search queries")).to_contain_text("refund processing time in days")
+    expect(page.locator(".record .prose")).to_contain_text("Within 5 days")
     expect(page.get_by_label("Sources")).to_contain_text("When a refund arrives")
 
 
