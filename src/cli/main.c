@@ -126,6 +126,8 @@ static qg_status dispatch(char **words, qg_error *err)
 
 int main(int argc G_GNUC_UNUSED, char **argv)
 {
+    /* By default llama.cpp's threads spin for each other so long that a busy machine all but stops them. */
+    g_setenv("GOMP_SPINCOUNT", "2000", false);
     qg_error err = {0};
     qg_status status = dispatch(argv + 1, &err);
     if (fflush(stdout) != 0 || ferror(stdout))
