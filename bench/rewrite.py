@@ -42,7 +42,8 @@ def judge(case: Json, answer: Json) -> Iterator[tuple[str, bool]]:
     if case.get("intent") in ("how-to", "factual"):
         yield "A timeless question gets no year", not years
     if "options" in case:
-        named = {tuple(option in query for option in case["options"]) for query in queries}
+        # By their first letters, so that a misspelt option counts as named.
+        named = {tuple(option[:4] in query for option in case["options"]) for query in queries}
         yield "A comparison gets a query for each option alone", {(True, False), (False, True)} <= named
         yield "A comparison gets a query with both options", (True, True) in named
     match case.get("check"):

@@ -16,7 +16,7 @@ enum { MOST_TERMS = 64, SAMPLE = 1000, CANDIDATES = 100, LONGEST_SKIMMED = 50000
 enum { TERM_REPEATS = 4 };
 
 /* In thousandths. The rewrites share theirs, so that together they cannot outvote the question. */
-enum { QUESTION_WEIGHT = 1000, REWRITES_WEIGHT = 300, PASSAGE_WEIGHT = 200 };
+enum { QUESTION_WEIGHT = 1000, REWRITES_WEIGHT = 200, PASSAGE_WEIGHT = 200 };
 
 static void write_query(qg_buf *out, const char *text, int weight)
 {

@@ -7,7 +7,7 @@
 #include "search/cues.h"
 #include "search/pattern.h"
 
-enum { MOST_QUERIES = 3, MOST_OPENINGS = 40, MOST_BANNED = 3, FEWEST_WORDS = 4, MOST_WORDS = 8 };
+enum { MOST_QUERIES = 3, MOST_OPENINGS = 40, MOST_BANNED = 5, FEWEST_WORDS = 4, MOST_WORDS = 8 };
 
 /* They hold no quote or backslash, so they can stand in GBNF as they are. */
 static GStrv split_words(const char *question)
@@ -96,13 +96,16 @@ static void add_other_than(GString *rules, const char *const *banned)
     g_string_append_c(rules, ')');
 }
 
-/* Adds a rule for any word that neither names `rival` nor leads up to it. */
-static void add_word_apart(GString *rules, const char *name, const char *rival)
+/* Adds a rule for the words that follow an option. They neither name `rival` nor lead up to it. */
+static void add_words_apart(GString *rules, const char *name, const char *rival)
 {
     g_autofree char *lower = g_utf8_strdown(rival, -1);
-    const char *banned[MOST_BANNED + 1] = {lower, "vs", "versus"};
-    g_string_append_printf(rules, "\n%s ::= ", name);
+    const char *banned[MOST_BANNED + 1] = {"and", "or", lower, "vs", "versus"};
+    g_string_append_printf(rules, "\n%s ::= \" \" ", name);
     add_other_than(rules, banned);
+    g_string_append(rules, " (\" \" ");
+    add_other_than(rules, banned + 2);
+    g_string_append(rules, "){2,5}");
 }
 
 /* If the question has two sides, adds a query for each and one for both. */
@@ -113,19 +116,14 @@ static bool add_options(GString *rules, char **words)
     if (!sides)
         return false;
     const char *before = sides[QG_SIDE_BEFORE];
-    add_word_apart(rules, "not-left", sides[QG_SIDE_LEFT]);
-    add_word_apart(rules, "not-right", sides[QG_SIDE_RIGHT]);
-    g_string_append(rules, "\nleft ::= ");
-    add_opening(rules, sides + QG_SIDE_LEFT, 1, "not-right");
-    if (*before)
-        add_opening(rules, sides + QG_SIDE_BEFORE, 2, "not-right");
-    g_string_append(rules, "\nright ::= ");
-    add_opening(rules, sides + QG_SIDE_RIGHT, 1, "not-left");
-    g_string_append(rules, "\nboth ::= ");
-    if (*before)
-        g_string_append_printf(rules, "\"%s \"? ", before);
-    g_string_append_printf(rules, "\"%s vs %s\" (\" \" word){1,4}", sides[QG_SIDE_LEFT],
-                           sides[QG_SIDE_RIGHT]);
+    const char *left = sides[QG_SIDE_LEFT];
+    const char *right = sides[QG_SIDE_RIGHT];
+    g_autofree char *lead = *before ? g_strdup_printf("\"%s \"? ", before) : g_strdup("");
+    add_words_apart(rules, "not-left", left);
+    add_words_apart(rules, "not-right", right);
+    g_string_append_printf(rules, "\nleft ::= %s\"%s\" not-right\nright ::= \"%s\" not-left", lead, left,
+                           right);
+    g_string_append_printf(rules, "\nboth ::= %s\"%s vs %s\" (\" \" word){1,4}", lead, left, right);
     return true;
 }
 

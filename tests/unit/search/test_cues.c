@@ -32,13 +32,13 @@ static void assert_has_rule(const char *question, const char *rule)
 
 static void the_question_shapes_the_grammar(void **state G_GNUC_UNUSED)
 {
-    assert_has_rule("fast and cheap: C++ or Node.js?", "left ::= \"C++\"");
+    assert_has_rule("fast and cheap: C++ or Node.js?", "\"C++\" not-right");
     assert_has_rule("fast and cheap: C++ or Node.js?", "right ::= \"Node.js\"");
     assert_has_rule("a bike vs a car", "right ::= \"car\"");
     assert_has_rule("heat pump or boiler", "both ::= \"heat \"? \"pump vs boiler\"");
     assert_has_rule("ffmpeg concat without re-encoding", "first ::= \"ffmpeg concat without re-encoding\"\n");
     assert_has_rule("pros and cons of oak compared to pine", "\"oak vs pine\"");
-    assert_has_rule("Unterschied zwischen Öl und Gas", "left ::= \"Öl\"");
+    assert_has_rule("Unterschied zwischen Öl und Gas", "\"Öl\" not-right");
     assert_has_rule("Wie backe ich Brot", "| \"ich Brot\"");
 }
 
