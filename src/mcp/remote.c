@@ -16,11 +16,10 @@ qg_status qg_remote_prepare(qg_engine *engine, qg_error *err)
         QG_TRY(qg_knowledge_get(&knowledge, engine, gate, err));
     }
     struct qg_model *model = NULL;
-    const qg_searcher *searcher = NULL;
     if (has_model)
         QG_TRY(qg_engine_model(&model, engine, err));
     QG_TRY(qg_rewriter_open(engine, err));
-    return has_search ? qg_searcher_get(&searcher, engine, err) : QG_OK;
+    return has_search ? qg_searcher_check(engine, err) : QG_OK;
 }
 
 qg_status qg_remote_answer(qg_buf *out, qg_remote *remote, qg_remote_pipeline pipeline, const qg_form *form,

@@ -83,6 +83,14 @@ static qg_status bind_corpus(qg_corpus *out, const settings *names, const qg_tab
     return find_column(&out->vector, table, names->vector, err);
 }
 
+static qg_status check(const void *data, const qg_policy *policy, qg_error *err)
+{
+    const settings *names = data;
+    const qg_table *table = NULL;
+    QG_TRY(find_table(&table, policy, names->table, err));
+    return bind_corpus(&(qg_corpus){0}, names, table, err);
+}
+
 static qg_status run(qg_job *job, qg_buf *sql, qg_error *err)
 {
     if (sql->overflowed)
@@ -153,4 +161,4 @@ static qg_status retrieve(qg_retrieval *out, const void *data, qg_job *job, cons
 }
 
 const qg_source qg_source_documents = {
-    .name = "documents", .needs_gate = true, .configure = configure, .retrieve = retrieve};
+    .name = "documents", .needs_gate = true, .configure = configure, .check = check, .retrieve = retrieve};

@@ -83,6 +83,19 @@ qg_status qg_searcher_get(const qg_searcher **out, qg_engine *engine, qg_error *
     return QG_OK;
 }
 
+qg_status qg_searcher_check(qg_engine *engine, qg_error *err)
+{
+    const qg_searcher *searcher;
+    QG_TRY(qg_searcher_get(&searcher, engine, err));
+    if (!searcher->source->needs_gate)
+        return QG_OK;
+    g_autoptr(qg_gate) gate = NULL;
+    qg_status status = qg_engine_gate(&gate, engine, err);
+    if (status != QG_OK)
+        return status == QG_UNAVAILABLE ? QG_OK : status;
+    return searcher->source->check(searcher->settings, qg_gate_policy(gate), err);
+}
+
 qg_status qg_searcher_start(qg_job *job, const qg_searcher *searcher, qg_engine *engine,
                             const qg_request *request, qg_error *err)
 {

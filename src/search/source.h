@@ -38,6 +38,8 @@ typedef struct qg_source {
     bool needs_gate;
     /* Reads that key's map into settings, for g_free. */
     qg_status (*configure)(void **out, const qg_yaml *map, qg_error *err);
+    /* Holds the settings against the policy. Only for a source that needs the gate. */
+    qg_status (*check)(const void *settings, const qg_policy *policy, qg_error *err);
     /* Adds up to `limit` hits to `out`. */
     qg_status (*retrieve)(qg_retrieval *out, const void *settings, qg_job *job, const qg_queries *queries,
                           int limit, qg_error *err);
@@ -56,6 +58,9 @@ typedef struct qg_searcher {
 
 /* Borrowed from the engine. */
 qg_status qg_searcher_get(const qg_searcher **out, qg_engine *engine, qg_error *err);
+/* Finds a mistake in the section now, for a service. Names wait for the first search if the database is down.
+ */
+qg_status qg_searcher_check(qg_engine *engine, qg_error *err);
 /* Starts a job of the kind that the source needs. */
 qg_status qg_searcher_start(qg_job *job, const qg_searcher *searcher, qg_engine *engine,
                             const qg_request *request, qg_error *err);

@@ -89,3 +89,15 @@ def test_a_client_that_leaves_ends_the_answer(service, model):
     assert model.holding.wait(server.PATIENCE_S)
     connection.close()
     assert model.client_left.wait(server.PATIENCE_S)
+
+
+def test_a_misspelt_table_stops_the_server_from_starting(make_database, write_config, querygate):
+    write_config(
+        database={"url": make_database(SCHEMA).url},
+        policy={"tables": {"notes": {"tenant_column": "tenant"}}},
+        search={"documents": {"table": "note", "id_column": "id", "text_column": "body"}},
+        auth=server.AUTH,
+    )
+    done = querygate("serve", "--listen", "127.0.0.1:0", env={"QUERYGATE_JWT_SECRET": server.SECRET})
+    assert done.status == 2
+    assert "no table named note" in done.stderr
