@@ -44,7 +44,7 @@ def connection(world):
 
 
 def constructs(sql):
-    return len(re.findall(r"(?i)\b(?:select|table|case(?!\"))\b", sql))
+    return len(re.findall(r"(?i)\b(?:select|table|filter|case(?!\"))\b", sql))
 
 
 def test_printing_then_parsing_gives_the_same_tree(world, connection, tmp_path):
