@@ -17,8 +17,8 @@ static const GOptionEntry options[] = {
     {"limit", 0, 0, G_OPTION_ARG_INT, &limit, "How many records (20)", "N"},
     {"before", 0, 0, G_OPTION_ARG_FILENAME, (void *)&before, "Only records older than this one", "ID"},
     {"kind", 0, 0, G_OPTION_ARG_FILENAME, (void *)&kind, "Only run, ask or search", "KIND"},
-    {"status", 0, 0, G_OPTION_ARG_FILENAME, (void *)&status, "Only answered, blocked, failed or cancelled",
-     "STATUS"},
+    {"status", 0, 0, G_OPTION_ARG_FILENAME, (void *)&status,
+     "Only answered, blocked, failed, cancelled or streaming", "STATUS"},
     {"since", 0, 0, G_OPTION_ARG_FILENAME, (void *)&since, "From a date, a time, or an age such as 12h",
      "WHEN"},
     {"until", 0, 0, G_OPTION_ARG_FILENAME, (void *)&until, "Up to, and not including, such a moment", "WHEN"},
@@ -28,9 +28,11 @@ static qg_status open_scope(qg_audit_scope *scope, const qg_cli *cli, qg_error *
 {
     if (kind && !g_strv_contains(QG_KEYS("run", "ask", "search"), kind))
         return qg_fail(err, QG_INVALID, "usage", "--kind takes run, ask or search, not \"%s\"", kind);
-    if (status && !g_strv_contains(QG_KEYS("answered", "blocked", "failed", "cancelled"), status))
+    if (status &&
+        !g_strv_contains(QG_KEYS("answered", "blocked", "failed", "cancelled", "streaming"), status))
         return qg_fail(err, QG_INVALID, "usage",
-                       "--status takes answered, blocked, failed or cancelled, not \"%s\"", status);
+                       "--status takes answered, blocked, failed, cancelled or streaming, not \"%s\"",
+                       status);
     scope->filter = (qg_audit_filter){.kind = kind, .status = status, .before = before};
     if (since)
         QG_TRY(qg_parse_moment(&scope->filter.since_ms, "--since", since, err));
