@@ -77,6 +77,7 @@ typedef struct qg_range {
     bool *is_used; /* for each of a table's columns */
     bool has_alias;
     bool is_only;
+    bool reads_fixed_column;     /* one that its predicate may equate with a constant */
     struct qg_range *next_table; /* in the same qg_conditions */
 
     qg_witness *witness; /* NULL if it cannot have one */
@@ -152,6 +153,7 @@ struct qg_binder {
     size_t volatile_calls;
 
     bool fences_every_table;
+    bool has_grouping_sets;
     bool has_risky_filter; /* which might be volatile */
     bool has_user_types;   /* some value so far might be of a type outside pg_catalog */
     bool has_row_types;    /* or of a composite type, or an array of one */

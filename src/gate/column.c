@@ -4,6 +4,10 @@
 static void touch_table_column(qg_binder *b, qg_range *range, size_t index)
 {
     const qg_column *column = &range->columns[index];
+    const qg_table *table = range->table;
+    const qg_column *stored = &table->columns[index];
+    range->reads_fixed_column |= table->filter || stored == table->tenant_column ||
+                                 stored == table->owner_column || stored == table->group_column;
     range->is_used[index] = true;
     range->is_wrapped |= column->mask != NULL;
     b->risks += column->is_computed;

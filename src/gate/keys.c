@@ -178,6 +178,7 @@ static void bind_grouping_set(qg_binder *b, const GroupingSet *set, const qg_out
     else
         bind_group_items(b, set->content, outputs, &(key_set){0});
     qg_emit(b, ")");
+    b->has_grouping_sets = true;
     b->risks++; /* not worth telling apart */
 }
 

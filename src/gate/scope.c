@@ -12,6 +12,10 @@ bool qg_is_fenced(const qg_binder *b, const qg_range *range)
 {
     if (range->is_fenced || !range->is_open)
         return range->is_fenced && b->open_reads > 0;
+    /* Before PostgreSQL 18, a column that equals a constant drops out of DISTINCT and ORDER BY, although
+     * ROLLUP also gives it NULL. */
+    if (range->reads_fixed_column && b->has_grouping_sets)
+        return true;
     /* A view's predicate may meet its rows only after they have been joined to the rest of the query. */
     if (range->table && (b->fences_every_table || (range->table->is_view && b->risks > 0)))
         return true;

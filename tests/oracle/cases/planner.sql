@@ -45,3 +45,9 @@ WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r WHERE n < 2) SEAR
 
 -- refuse: field-of-a-function-row
 SELECT (x).peek FROM (SELECT e AS x FROM jsonb_each('{"a": 1}') e(peek)) s
+
+-- same: rollup-of-a-column-that-the-predicate-fixes
+SELECT DISTINCT t0.author, 5::text FROM drafts t0, events GROUP BY ROLLUP (t0.author)
+
+-- same: rollup-of-the-tenant-through-a-subquery
+SELECT DISTINCT tenant_id FROM (SELECT * FROM tickets) s GROUP BY ROLLUP (tenant_id) ORDER BY tenant_id NULLS FIRST
