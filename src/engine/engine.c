@@ -86,7 +86,7 @@ static entry *find_entry(qg_engine *engine, const qg_slot *slot)
 
 static entry *add_entry(qg_engine *engine, const qg_slot *slot)
 {
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&engine->lock);
+    g_autoptr(GMutexLocker) locked G_GNUC_UNUSED = g_mutex_locker_new(&engine->lock);
     entry *part = find_entry(engine, slot);
     if (!part) {
         part = g_new0(entry, 1);
@@ -101,7 +101,7 @@ static entry *add_entry(qg_engine *engine, const qg_slot *slot)
 static qg_status open_entry(qg_engine *engine, entry *part, qg_error *err)
 {
     unsigned failures = part->failures;
-    g_autoptr(GMutexLocker) opening = g_mutex_locker_new(&part->opening);
+    g_autoptr(GMutexLocker) opening G_GNUC_UNUSED = g_mutex_locker_new(&part->opening);
     if (part->state)
         return QG_OK;
     /* Those who waited for an attempt share its failure, and do not each wait out a timeout in turn. */
@@ -111,7 +111,7 @@ static qg_status open_entry(qg_engine *engine, entry *part, qg_error *err)
         *err = part->last_failure;
         return err->status;
     }
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&engine->lock);
+    g_autoptr(GMutexLocker) locked G_GNUC_UNUSED = g_mutex_locker_new(&engine->lock);
     engine->opened = g_slist_prepend(engine->opened, part);
     part->state = state;
     return QG_OK;
@@ -177,7 +177,7 @@ static qg_status load_gate(qg_engine *engine, const qg_config *config, qg_error 
 
 static qg_status load_first_gate(void **out, qg_engine *engine, qg_error *err)
 {
-    g_autoptr(GMutexLocker) reloading = g_mutex_locker_new(&engine->reloading);
+    g_autoptr(GMutexLocker) reloading G_GNUC_UNUSED = g_mutex_locker_new(&engine->reloading);
     *out = engine;
     return engine->gate ? QG_OK : load_gate(engine, engine->config, err);
 }
@@ -195,7 +195,7 @@ qg_status qg_engine_gate(qg_gate **out, qg_engine *engine, qg_error *err)
 
 qg_status qg_engine_reload(qg_engine *engine, qg_error *err)
 {
-    g_autoptr(GMutexLocker) reloading = g_mutex_locker_new(&engine->reloading);
+    g_autoptr(GMutexLocker) reloading G_GNUC_UNUSED = g_mutex_locker_new(&engine->reloading);
     g_autoptr(qg_config) config = NULL;
     QG_TRY(qg_config_load(&config, engine->config_path, err));
     return load_gate(engine, config, err);

@@ -70,7 +70,7 @@ static void take_place(qg_lane *lane, qg_share *share)
 
 qg_entry qg_lane_enter(qg_lane *lane, qg_ticket *ticket, const char *tenant)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lane->lock);
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&lane->lock);
     qg_share *share = share_of(lane, tenant);
     if (share->running + (int)share->waiting.length >= lane->limits.tenant_open)
         return QG_LANE_FULL;
@@ -101,7 +101,7 @@ static void *admit_next(qg_lane *lane)
 
 void *qg_lane_leave(qg_lane *lane, qg_ticket *ticket)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lane->lock);
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&lane->lock);
     qg_share *share = g_steal_pointer(&ticket->share);
     share->running--;
     lane->load.running--;
@@ -112,7 +112,7 @@ void *qg_lane_leave(qg_lane *lane, qg_ticket *ticket)
 
 void qg_lane_sweep(qg_lane *lane, bool (*may_stay)(void *request), void (*drop)(void *request))
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lane->lock);
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&lane->lock);
     GHashTableIter shares;
     g_hash_table_iter_init(&shares, lane->shares);
     for (qg_share *share; g_hash_table_iter_next(&shares, NULL, (void **)&share);) {
@@ -132,6 +132,6 @@ void qg_lane_sweep(qg_lane *lane, bool (*may_stay)(void *request), void (*drop)(
 
 qg_lane_load qg_lane_measure(qg_lane *lane)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lane->lock);
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&lane->lock);
     return lane->load;
 }

@@ -76,7 +76,7 @@ void qg_log_close(qg_log *log)
 
 uint64_t qg_log_dropped(qg_log *log)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&log->lock);
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&log->lock);
     return log->dropped;
 }
 

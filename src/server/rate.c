@@ -29,7 +29,7 @@ void qg_rate_free(qg_rate *rate)
 int qg_rate_take(qg_rate *rate, const char *tenant, int64_t now_us)
 {
     int64_t now_ns = now_us * 1000;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&rate->lock);
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&rate->lock);
     int64_t *clock_ns = g_hash_table_lookup(rate->clocks_ns, tenant);
     if (!clock_ns) {
         clock_ns = g_new0(int64_t, 1);
@@ -50,6 +50,6 @@ static gboolean has_caught_up(G_GNUC_UNUSED void *tenant, void *clock_ns, void *
 
 void qg_rate_sweep(qg_rate *rate, int64_t now_us)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&rate->lock);
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&rate->lock);
     g_hash_table_foreach_remove(rate->clocks_ns, has_caught_up, &now_us);
 }

@@ -195,14 +195,14 @@ void qg_workers_resume(qg_workers *workers, qg_connection *connection)
 
 int qg_workers_connections(qg_workers *workers)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&workers->lock);
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&workers->lock);
     return workers->connections.length;
 }
 
 void qg_workers_sweep(qg_workers *workers, qg_closing closing)
 {
     int64_t now_us = g_get_monotonic_time();
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&workers->lock);
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&workers->lock);
     for (GList *link = workers->connections.head; link; link = link->next) {
         qg_connection *connection = link->data;
         int64_t deadline_us = connection->deadline_us;
