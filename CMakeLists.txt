@@ -30,9 +30,7 @@ include(cmake/Parts.cmake)
 
 # Each part may use only parts that stand before it.
 foreach(part base policy gate db model contract store auth engine ask search eval setup mcp server cli)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${part}/CMakeLists.txt)
-    add_subdirectory(src/${part})
-  endif()
+  add_subdirectory(src/${part})
 endforeach()
 
 if(SKBUILD)
@@ -45,8 +43,8 @@ if(NOT QG_SANITIZE)
 endif()
 add_subdirectory(bench/model)
 add_subdirectory(bench/store)
-
 add_subdirectory(bench/gate)
+
 if(QG_TESTS)
   enable_testing()
   add_subdirectory(tests/unit)
