@@ -36,3 +36,15 @@ def write_config(tmp_path):
 def querygate(tmp_path):
     """querygate("run", sql, stdin=..., env=...) runs in the test's folder and gives a command.Outcome."""
     return functools.partial(command.run, cwd=tmp_path)
+
+
+@pytest.fixture(scope="module")
+def database(make_database, request):
+    """Holds the SCHEMA of the test's module."""
+    return make_database(request.module.SCHEMA)
+
+
+@pytest.fixture
+def config(write_config, database, model, request):
+    """That database under the module's POLICY, with the scripted model."""
+    return write_config(database={"url": database.url}, policy=request.module.POLICY, model=model.config)

@@ -44,16 +44,6 @@ def examples(prefix):
     return build
 
 
-@pytest.fixture(scope="module")
-def database(make_database):
-    return make_database(SCHEMA)
-
-
-@pytest.fixture
-def config(write_config, database, model):
-    return write_config(database={"url": database.url}, policy=POLICY, model=model.config)
-
-
 @pytest.mark.parametrize(("library", "headers"), [("querygate", "*.h"), ("querygate-gate", "gate.h")])
 def test_a_library_exports_its_headers_and_nothing_else(prefix, library, headers):
     text = "".join(path.read_text() for path in (prefix / "include/querygate").glob(headers))

@@ -69,16 +69,6 @@ def qg(site):
         return importlib.import_module("querygate")
 
 
-@pytest.fixture(scope="module")
-def database(make_database):
-    return make_database(SCHEMA)
-
-
-@pytest.fixture
-def config(write_config, database, model):
-    return write_config(database={"url": database.url}, policy=POLICY, model=model.config)
-
-
 @pytest.fixture
 def engine(qg, config):
     with qg.Engine(config) as opened:
