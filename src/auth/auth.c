@@ -62,34 +62,46 @@ static qg_status identify_key(qg_identity *identity, qg_auth *auth, const char *
     return qg_claims_read(identity, claims, &qg_default_claims, err);
 }
 
-static qg_status identify_token(qg_identity *identity, qg_auth *auth, const char *token, const char *tenant,
-                                qg_error *err)
+static qg_status identify_token(qg_identity *identity, qg_auth *auth, const char *token, qg_error *err)
 {
     if (!auth->jwt)
         return QG_REJECT(err, "the credential is not an API key");
     json_auto_t *claims = NULL;
     QG_TRY(qg_jwt_verify(&claims, auth->jwt, token, time(NULL), err));
     QG_TRY(qg_claims_read(identity, claims, qg_jwt_claim_names(auth->jwt), err));
-    if (!auth->membership)
-        return QG_OK;
-    /* A token that was issued for one tenant opens no other, whatever else its user belongs to. */
-    const char *wanted = identity->caller.tenant ? identity->caller.tenant : tenant;
-    return qg_membership_resolve(identity, auth->membership, claims, wanted, err);
+    if (auth->membership) {
+        identity->member = qg_membership_member(auth->membership, &identity->arena, claims);
+        identity->claims = json_incref(claims);
+    }
+    return QG_OK;
 }
 
-qg_status qg_auth_identify(qg_identity **out, qg_auth *auth, const char *credential, const char *tenant,
-                           qg_error *err)
+qg_status qg_auth_identify(qg_identity **out, qg_auth *auth, const char *credential, qg_error *err)
 {
     if (!credential || !*credential)
         return QG_REJECT(err, "the request has no bearer credential");
     g_autoptr(qg_identity) identity = g_new0(qg_identity, 1);
-    QG_TRY(g_str_has_prefix(credential, QG_KEY_PREFIX)
-               ? identify_key(identity, auth, credential, err)
-               : identify_token(identity, auth, credential, tenant, err));
-    if (tenant && g_strcmp0(tenant, identity->caller.tenant) != 0)
-        return QG_FORBID(err, "tenant_id is not this credential's tenant");
+    QG_TRY(g_str_has_prefix(credential, QG_KEY_PREFIX) ? identify_key(identity, auth, credential, err)
+                                                       : identify_token(identity, auth, credential, err));
     *out = g_steal_pointer(&identity);
     return QG_OK;
+}
+
+qg_status qg_auth_authorize(qg_identity *identity, qg_auth *auth, const char *tenant,
+                            const qg_observer *observer, qg_error *err)
+{
+    /* A token that was issued for one tenant opens no other, whatever else its user belongs to. */
+    const char *wanted = identity->caller.tenant ? identity->caller.tenant : tenant;
+    if (identity->claims)
+        QG_TRY(qg_membership_resolve(identity, auth->membership, wanted, observer, err));
+    if (tenant && g_strcmp0(tenant, identity->caller.tenant) != 0)
+        return QG_FORBID(err, "tenant_id is not this credential's tenant");
+    return QG_OK;
+}
+
+int qg_auth_max_lookups(const qg_auth *auth)
+{
+    return auth->membership ? qg_membership_connections(auth->membership) : 0;
 }
 
 qg_status qg_auth_try_membership(qg_auth *auth, qg_error *err)
@@ -99,7 +111,9 @@ qg_status qg_auth_try_membership(qg_auth *auth, qg_error *err)
 
 void qg_identity_free(qg_identity *identity)
 {
-    if (identity)
-        qg_arena_free(&identity->arena);
+    if (!identity)
+        return;
+    json_decref(identity->claims);
+    qg_arena_free(&identity->arena);
     g_free(identity);
 }

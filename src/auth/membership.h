@@ -12,6 +12,10 @@ void qg_membership_free(qg_membership *membership);
 /* Runs the lookup for nobody, and for no rows. */
 qg_status qg_membership_try(qg_membership *membership, qg_error *err);
 
+int qg_membership_connections(const qg_membership *membership);
+/* The claims that the lookup is given, as one text. */
+const char *qg_membership_member(const qg_membership *membership, qg_arena *arena, const json_t *claims);
+
 /* Replaces the identity's tenant and groups, and its user if the lookup gives one. `tenant` may be NULL. */
-qg_status qg_membership_resolve(qg_identity *identity, qg_membership *membership, const json_t *claims,
-                                const char *tenant, qg_error *err);
+qg_status qg_membership_resolve(qg_identity *identity, qg_membership *membership, const char *tenant,
+                                const qg_observer *observer, qg_error *err);

@@ -47,7 +47,7 @@ static const char *bearer_credential(const qg_http_request *http)
 }
 
 /* Only the holder of a good credential learns what was wrong with their request. */
-static qg_status identify(qg_exchange *exchange, qg_error *err)
+static qg_status authorize(qg_exchange *exchange, qg_error *err)
 {
     qg_service *service = exchange->service;
     g_autoptr(qg_gate) gate = NULL;
@@ -57,9 +57,9 @@ static qg_status identify(qg_exchange *exchange, qg_error *err)
     qg_error complaint;
     bool is_well_formed = read_request(exchange, gate, &complaint) == QG_OK;
     const char *tenant = is_well_formed ? qg_form_get(&exchange->form, "tenant_id") : NULL;
-    qg_status status =
-        qg_auth_identify(&exchange->identity, service->auth, bearer_credential(exchange->http), tenant, err);
+    qg_status status = qg_auth_authorize(exchange->claimant, service->auth, tenant, &exchange->observer, err);
     if (status == QG_OK) {
+        exchange->identity = g_steal_pointer(&exchange->claimant);
         exchange->remote.request.caller = exchange->identity->caller;
         exchange->remote.may_inspect = exchange->identity->may_inspect;
     }
@@ -101,7 +101,8 @@ static qg_status admit_caller(qg_exchange *exchange, qg_error *err)
                                          [QG_NEEDS_DATABASE] = QG_LANE_QUERY,
                                          [QG_NEEDS_MODEL] = QG_LANE_MODEL};
     qg_service *service = exchange->service;
-    QG_TRY(identify(exchange, err));
+    qg_stream_observe(exchange, false);
+    QG_TRY(authorize(exchange, err));
     QG_TRY(
         spend(exchange, service->request_rate, "this tenant is past its limit of requests_per_minute", err));
 
@@ -111,6 +112,16 @@ static qg_status admit_caller(qg_exchange *exchange, qg_error *err)
                      "this tenant is past its limit of questions_per_minute", err));
     qg_stream_observe(exchange, needs == QG_NEEDS_MODEL);
     return qg_exchange_then(exchange, lanes[needs], tenant_of(exchange), exchange->route->serve);
+}
+
+/* A lookup waits in a lane of its own, where one member's slow ones leave room for the others'. */
+static qg_status identify(qg_exchange *exchange, qg_error *err)
+{
+    QG_TRY(qg_auth_identify(&exchange->claimant, exchange->service->auth, bearer_credential(exchange->http),
+                            err));
+    const char *member = exchange->claimant->member;
+    return member ? qg_exchange_then(exchange, QG_LANE_MEMBERSHIP, member, admit_caller)
+                  : admit_caller(exchange, err);
 }
 
 static qg_status reject_unreadable(qg_exchange *exchange, qg_error *err)
@@ -150,9 +161,8 @@ qg_status qg_admit(qg_exchange *exchange, qg_error *err)
     }
     if (!route->fields)
         return route->serve(exchange, err);
-    /* Keys wait on the store, and tokens on the issuer and the membership table: neither may stall the other.
-     */
+    /* Keys wait on the store, and tokens on the issuer: neither may stall the other. */
     const char *credential = bearer_credential(http);
     bool is_key = credential && g_str_has_prefix(credential, QG_KEY_PREFIX);
-    return qg_exchange_then(exchange, QG_LANE_IDENTITY, is_key ? "keys" : "tokens", admit_caller);
+    return qg_exchange_then(exchange, QG_LANE_IDENTITY, is_key ? "keys" : "tokens", identify);
 }

@@ -63,6 +63,7 @@ void qg_exchange_end(qg_exchange *exchange)
                              *exchange->remote.refusal_code, duration_us);
 
     qg_form_clear(&exchange->form);
+    qg_identity_free(exchange->claimant);
     qg_identity_free(exchange->identity);
     qg_mcp_message_free(exchange->mcp);
     qg_buf_free(&exchange->headers);

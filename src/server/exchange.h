@@ -26,6 +26,7 @@ struct qg_exchange {
     bool has_waited; /* for a place in that lane; it got one if the ticket has a share */
 
     qg_form form;
+    qg_identity *claimant; /* has a good credential, and becomes `identity` once it is authorized */
     qg_identity *identity;
     qg_remote remote;
     qg_observer observer;

@@ -25,11 +25,6 @@ ISSUER = "https://login.example.com/"
 LOOKUP = "SELECT tenant_id, team AS groups FROM members WHERE login = $2; "
 
 
-@pytest.fixture(scope="module")
-def database(make_database):
-    return make_database(SCHEMA)
-
-
 @pytest.fixture
 def configure(write_config, database):
     return lambda auth, **more: write_config(database={"url": database.url}, policy=POLICY, auth=auth, **more)
@@ -230,6 +225,42 @@ def test_membership_maps_several_claims_and_follows_changes(configure, make_data
         assert notes(service, token) == 503
         directory.execute("ALTER TABLE away RENAME TO members; DELETE FROM members WHERE org = 'org_b'")
         assert notes(service, token) == 403
+
+
+@pytest.mark.parametrize("person", ["$2", "$2::text::int", "$2::positive"])
+def test_a_value_that_the_lookup_cannot_take_is_the_callers_fault(configure, make_database, person):
+    directory = make_database(SCHEMA + "CREATE DOMAIN positive AS int CHECK (VALUE > 0)")
+    sql = f"SELECT tenant_id, team AS groups FROM members WHERE tenant_id = $1 AND person = {person}"
+    with server.serve(configure(server.AUTH | {"membership": {"sql": sql, "url": directory.url}})) as service:
+        assert notes(service, server.mint("1", "8")) == ["one hr"]
+        for user in "auth0|1", "9" * 30:
+            assert notes(service, server.mint("1", user)) == notes(service, server.mint(None, user)) == 401
+        assert notes(service, server.mint("1", "-8")) == (401 if "positive" in person else 403)
+        assert notes(service, server.mint("acme", "8")) == 403
+        assert notes(service, server.mint(None, "8"), tenant_id="a" * 26) == 403
+
+
+def test_a_slow_lookup_holds_up_only_its_user_and_ends_with_its_client(write_config, database):
+    sql = """SELECT tenant_id, team AS groups FROM members, pg_sleep(CASE $2 WHEN 'bob' THEN 600 ELSE 0 END)
+             WHERE login = $2"""
+    settings = {"url": database.url, "max_connections": 8, "timeout_ms": 600_000}
+    config = write_config(database=settings, policy=POLICY, auth=server.AUTH | {"membership": {"sql": sql}})
+
+    def sleeping():
+        return database.execute("SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'")[0][0]
+
+    with server.serve(config) as service:
+        slow = [service.send("GET", "/v1/schema", token=server.mint("1", "bob")) for _ in range(30)]
+        waiting = 'querygate_lane_requests{lane="membership",state="waiting"}'
+        server.eventually(lambda: (sleeping(), service.metric(waiting)) == (2, 28))
+        assert notes(service, server.mint("1", "ann")) == ["one hr", "one sales"]
+        assert notes(service, server.mint("1", "bob", exp=1)) == 401
+        for connection in slow:
+            connection.close()
+        server.eventually(
+            lambda: len([line for line in service.log("request") if line["status"] == 499]) == 30
+        )
+        server.eventually(lambda: not sleeping())
 
 
 @pytest.mark.parametrize(

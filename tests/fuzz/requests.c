@@ -95,7 +95,7 @@ static bool identifies(qg_auth *auth, const char *token)
 {
     qg_error err;
     g_autoptr(qg_identity) identity = NULL;
-    return succeeded(qg_auth_identify(&identity, auth, token, NULL, &err), &err);
+    return succeeded(qg_auth_identify(&identity, auth, token, &err), &err);
 }
 
 static void only_signed_tokens_count(qg_auth *auth, const uint8_t *data, size_t size, const char *text)

@@ -171,7 +171,9 @@ def test_a_stuck_membership_lookup_holds_up_no_api_key(configure, database, clea
         locker.execute("BEGIN; LOCK members")
         for _ in range(30):
             cleanup.callback(service.send("POST", "/v1/check", SQL, ANN).close)
-        server.eventually(lambda: service.metric('querygate_lane_requests{lane="identity",state="waiting"}'))
+        server.eventually(
+            lambda: service.metric('querygate_lane_requests{lane="membership",state="waiting"}')
+        )
         assert service.post("/v1/check", SQL, key).json["ok"]
 
 
