@@ -5,8 +5,8 @@
 #include "base/question.h"
 #include "engine/answer.h"
 
-/* Room for the largest result, escaped twice over. */
-#define QG_MAX_RESPONSE_BYTES ((size_t)256 << 20)
+/* database.max_result_bytes may be 512 MiB, and MCP sends a result once as it is and once escaped. */
+#define QG_MAX_RESPONSE_BYTES ((size_t)2000 << 20)
 enum { QG_MAX_REQUEST_BYTES = 256 * 1024, QG_MAX_ID_CHARACTERS = 64 };
 
 typedef qg_status (*qg_remote_pipeline)(qg_answer **out, qg_engine *engine, const qg_request *request,

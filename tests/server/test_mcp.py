@@ -180,3 +180,12 @@ def test_stdio_carries_on_after_bad_lines(database):
 def test_stdio_reports_a_bad_caller_at_once(configure):
     outcome = command.run("mcp", "--config", configure(), "--tenant", "nonsense")
     assert (outcome.status, outcome.stdout, "tenant_id_pattern" in outcome.stderr) == (2, "", True)
+
+
+@pytest.mark.slow
+def test_a_result_near_a_raised_limit_arrives_whole(start):
+    service = start(database={"max_result_bytes": 100 << 20, "timeout_ms": 600_000}, audit={"rows": "digest"})
+    count = 46_000_000  # each takes six bytes in the response
+    call = {"name": "run_sql", "arguments": {"sql": f"""SELECT repeat('"', {count})"""}}
+    response = service.post("/mcp", {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call}, ANN)
+    assert len(response.json["result"]["structuredContent"]["rows"][0][0]) == count
