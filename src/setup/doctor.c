@@ -61,6 +61,7 @@ static void check_database(qg_findings *findings, qg_engine *engine)
             policy->table_count - shared, shared);
     if (qg_check_tables(findings, pool, policy, &error) != QG_OK)
         qg_note_failure(findings, "privileges", &error, "Let the role read the system catalogs.");
+    qg_check_expressions(findings, pool, gate);
 }
 
 static qg_status check_vector_instructions(qg_findings *findings, qg_model *model, qg_error *err)

@@ -16,3 +16,5 @@ void qg_note_failure(qg_findings *findings, const char *check, const qg_error *e
 
 /* The role's privileges, row-level security and indexes, for the policy's tables. */
 qg_status qg_check_tables(qg_findings *findings, qg_pool *pool, const qg_policy *policy, qg_error *err);
+/* Whether the policy's filters and masks can run. Notes nothing for a policy that has none. */
+void qg_check_expressions(qg_findings *findings, qg_pool *pool, const qg_gate *gate);

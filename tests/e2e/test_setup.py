@@ -42,11 +42,6 @@ INSERT INTO "Odd: one"."it's #1" (id, "OrgID", "Deleted At")
 ODD = '"Odd: one"."it\'s #1"'
 
 
-@pytest.fixture(scope="module")
-def database(make_database):
-    return make_database(SCHEMA)
-
-
 @pytest.fixture
 def run(querygate):
     return lambda sql: querygate("run", "--tenant", "acme", "--groups", "sales", "--format", "json", sql).json
@@ -130,6 +125,7 @@ def test_doctors_remedies_cure_what_it_finds(make_database, querygate, tmp_path)
         "policy": "ok",
         "privileges": "warning",
         "indexes": "warning",
+        "filters and masks": "ok",
         "model": "warning",
         "audit": "ok",
     }
@@ -146,6 +142,65 @@ def test_doctors_remedies_cure_what_it_finds(make_database, querygate, tmp_path)
     assert outcome.status == 2
     database.execute("".join(remedy_sql(findings(outcome)["privileges"])))
     assert querygate("doctor").status == 0
+
+
+CARDS = """
+CREATE DOMAIN points AS int CHECK (VALUE >= 0);
+CREATE TABLE cards (tenant_id int, number bigint, holder varchar(40), score points, code text, tags json,
+                    closed_on date);
+INSERT INTO cards VALUES (1, 4111222233334444, 'Ann', 7, '12', '[]', NULL),
+                         (1, 5, 'Bob', 0, 'x', '[]', now());
+"""
+
+
+@pytest.fixture(scope="module")
+def cards(make_database):
+    return make_database(CARDS)
+
+
+@pytest.mark.parametrize(
+    ("rule", "status", "words"),
+    [
+        ({"filter": "closed_on"}, "failed", "filter of public.cards cannot run"),
+        ({"filter": "holder = 0"}, "failed", "operator does not exist"),
+        ({"filter": "closed_on > 'soon'"}, "failed", '"soon"'),
+        (
+            {"filter": "holder::int > 0", "masks": {"code": "'x'"}},
+            "failed",
+            "filter of public.cards fails on",
+        ),
+        ({"masks": {"number": "right(number, 4)"}}, "failed", "mask of public.cards.number cannot run"),
+        ({"masks": {"closed_on": "0"}}, "failed", "cannot cast type integer to date"),
+        ({"masks": {"number": "'***' || right(number::text, 4)"}}, "failed", "fails on stored rows"),
+        ({"masks": {"number": "'hidden'::text"}}, "warning", "from bigint to text"),
+        ({"masks": {"score": "-1", "holder": "left(holder, 1)::text", "tags": "NULL"}}, "ok", "3 tried"),
+        ({"filter": "closed_on IS NULL", "masks": {"code": "code::int + 1"}}, "ok", "2 tried"),
+    ],
+)
+def test_doctor_tries_filters_and_masks(cards, write_config, querygate, rule, status, words):
+    write_config(
+        database={"url": cards.url}, policy={"tables": {"cards": {"tenant_column": "tenant_id", **rule}}}
+    )
+    outcome = querygate("doctor", "--format", "json")
+    (finding,) = (found for found in outcome.json["checks"] if found["check"] == "filters and masks")
+    assert (finding["status"], bool(finding["remedy"])) == (status, status != "ok")
+    assert words in finding["detail"]
+    assert not re.search("4444|Ann", outcome.stdout)
+
+    query = querygate("run", "--tenant", 1, "SELECT * FROM cards")
+    assert (outcome.status, query.status) == ((2, 1) if status == "failed" else (0, 0))
+
+
+def test_doctor_checks_types_where_it_can_read_no_row(make_database, write_config, querygate):
+    database = make_database(
+        CARDS + "ALTER TABLE cards ENABLE ROW LEVEL SECURITY; CREATE ROLE outsider LOGIN"
+    )
+    for condition, status in ("number", "failed"), ("number > current_setting('app.least')::int", "ok"):
+        write_config(
+            database={"url": database.url_as("outsider"), "settings": {"app.least": "$tenant"}},
+            policy={"tables": {"cards": {"tenant_column": "tenant_id", "filter": condition}}},
+        )
+        assert findings(querygate("doctor", "--format", "json"))["filters and masks"]["status"] == status
 
 
 def test_doctor_reports_every_failure_with_a_remedy(database, write_config, querygate, tmp_path):
