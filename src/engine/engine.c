@@ -169,9 +169,10 @@ static qg_status load_gate(qg_engine *engine, const qg_config *config, qg_error 
     qg_gate *gate = NULL;
     QG_TRY(qg_gate_load(&gate, pool, config, err));
     g_mutex_lock(&engine->lock);
-    g_autoptr(qg_gate) replaced = engine->gate;
+    qg_gate *replaced = engine->gate;
     engine->gate = gate;
     g_mutex_unlock(&engine->lock);
+    qg_gate_free(replaced);
     return QG_OK;
 }
 
