@@ -82,6 +82,7 @@ typedef struct qg_range {
 
     qg_witness *witness; /* NULL if it cannot have one */
     qg_passage source;   /* of anything but a table, with its alias */
+    bool is_subquery;    /* or a CTE that does not recurse: the planner may flatten it */
     bool is_lateral;
     bool is_function;
     bool has_search_columns;
@@ -103,7 +104,9 @@ typedef struct qg_outputs {
     size_t capacity;
     qg_witness *witness;
     bool is_open;
+    bool is_correlated;
     bool is_one_row; /* or none */
+    bool has_no_scan;
     bool reads_outside_in_from;
 } qg_outputs;
 
@@ -124,6 +127,7 @@ typedef struct qg_level {
     const List *targets;
     bool has_aggregate;
     bool has_outputs;
+    bool has_nullable_range; /* here or in a subquery of FROM */
 } qg_level;
 
 struct qg_binder {
@@ -155,6 +159,7 @@ struct qg_binder {
     bool fences_every_table;
     bool has_grouping_sets;
     bool has_risky_filter; /* which might be volatile */
+    bool reads_unseen_sql; /* a view or a mask, which might be volatile too */
     bool has_user_types;   /* some value so far might be of a type outside pg_catalog */
     bool has_row_types;    /* or of a composite type, or an array of one */
     bool no_access;
@@ -250,6 +255,8 @@ void qg_offer_ctes(const qg_binder *b, qg_nearest *nearest);
 void qg_bind_from(qg_binder *b, const List *items, qg_conditions *where);
 /* Tables in it put their predicates in `conditions`; with NULL, in a subquery of their own. */
 qg_range *qg_bind_from_item(qg_binder *b, const Node *item, qg_conditions *conditions, bool is_nullable);
+/* Makes the range stand for a subquery or CTE with these outputs. */
+void qg_read_subquery(qg_range *range, const qg_outputs *outputs);
 /* Names a range, under another alias if its own would capture a name. */
 void qg_name_range(qg_binder *b, qg_range *range, const char *name, int location);
 /* Names the range by its alias, or else by `name`, and emits that. */
@@ -279,6 +286,8 @@ void qg_touch(qg_binder *b, qg_ref ref);
 int qg_outermost_touch(qg_binder *b, size_t first_touch);
 /* The type of a computed value once it is stored. Text has none, since its collation is unknown. */
 const qg_type *qg_stored_type(const qg_type *type, bool is_computed);
+/* NULL for an anonymous row, whose fields the server knows only where it can trace it to its range. */
+const qg_type *qg_untraced_type(const qg_type *type);
 void qg_note_type(qg_binder *b, const qg_type *type);
 qg_value qg_column_value(qg_binder *b, qg_ref ref);
 /* Reads a column or a whole row, and emits it. */
@@ -371,6 +380,8 @@ void qg_render_own_conjuncts(qg_binder *b, qg_buf *out, const qg_range *range);
 /* Notes that a condition on this open range could fail. */
 void qg_put_at_risk(qg_range *range);
 void qg_bar_witness(qg_range *range);
+/* Whether an outer join can null the range, or one that its witness vouches for. */
+bool qg_holds_nullable_range(const qg_range *range);
 /* Fences the subqueries and open tables that the column comes from. */
 void qg_fence(qg_binder *b, qg_ref ref);
 /* Renders a condition that holds only if the ranges' current rows are visible. */

@@ -26,10 +26,10 @@ static const qg_builtin functions[] = {
     {QG_SCALAR, /* text and bytes */
      "ascii bit_count bit_length btrim char_length character_length chr concat concat_ws convert "
      "convert_from convert_to decode encode format get_bit get_byte initcap is_normalized left length "
-     "like_escape lower lpad ltrim md5 normalize octet_length overlay parse_ident position quote_ident "
-     "quote_literal quote_nullable regexp_match regexp_replace regexp_split_to_array repeat replace reverse "
+     "like_escape lower lpad ltrim md5 normalize octet_length overlay position quote_ident "
+     "quote_literal quote_nullable regexp_replace repeat replace reverse "
      "right rpad rtrim set_bit set_byte sha224 sha256 sha384 sha512 similar_to_escape split_part starts_with "
-     "string_to_array strpos substr substring to_ascii to_hex translate unistr upper hashtext pg_size_pretty "
+     "strpos substr substring to_ascii to_hex translate unistr upper hashtext pg_size_pretty "
      "pg_size_bytes",
      NULL, false},
     {QG_SCALAR, /* time */
@@ -46,7 +46,8 @@ static const qg_builtin functions[] = {
      "array_positions array_prepend array_remove array_replace array_to_string array_upper cardinality "
      "trim_array int4range int8range numrange daterange tsrange tstzrange int4multirange int8multirange "
      "nummultirange datemultirange tsmultirange tstzmultirange multirange isempty lower_inc lower_inf "
-     "upper_inc upper_inf range_merge enum_first enum_last enum_range num_nonnulls num_nulls",
+     "upper_inc upper_inf range_merge enum_first enum_last enum_range num_nonnulls num_nulls "
+     "parse_ident regexp_match regexp_split_to_array string_to_array ts_lexize tsvector_to_array",
      NULL, false},
     {QG_COMPOUND, /* JSON */
      "to_json to_jsonb array_to_json row_to_json json_array_length jsonb_array_length json_build_array "
@@ -59,7 +60,7 @@ static const qg_builtin functions[] = {
      NULL, false},
     {QG_SCALAR, /* text search */
      "to_tsquery plainto_tsquery phraseto_tsquery websearch_to_tsquery tsquery_phrase numnode querytree "
-     "ts_headline ts_rank ts_rank_cd ts_lexize tsvector_to_array",
+     "ts_headline ts_rank ts_rank_cd",
      NULL, false},
     {QG_TSVECTOR,
      "to_tsvector json_to_tsvector jsonb_to_tsvector array_to_tsvector setweight strip ts_delete ts_filter",

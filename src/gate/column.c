@@ -10,7 +10,7 @@ static void touch_table_column(qg_binder *b, qg_range *range, size_t index)
                                  stored == table->owner_column || stored == table->group_column;
     range->is_used[index] = true;
     range->is_wrapped |= column->mask != NULL;
-    b->risks += column->is_computed;
+    b->reads_unseen_sql |= column->mask != NULL;
 }
 
 void qg_take_whole(qg_binder *b, qg_range *range)
@@ -43,6 +43,9 @@ void qg_touch(qg_binder *b, qg_ref ref)
     } else if (range->table) {
         touch_table_column(b, range, ref.index);
     }
+    /* A subquery's own columns were counted inside it, but the planner may compute one anew further in. */
+    if (!qg_is_whole_row(ref) && (range->table || range->level != b->level))
+        b->risks += range->columns[ref.index].is_computed;
     b->touches = qg_grow(b, b->touches, b->touch_count, &b->touch_capacity, sizeof(qg_range *));
     b->touches[b->touch_count++] = range;
 }
@@ -72,6 +75,11 @@ const qg_type *qg_stored_type(const qg_type *type, bool is_computed)
 {
     const qg_type *item = type && type->element ? type->element : type;
     return item && is_computed && item->family == QG_FAMILY_TEXT ? NULL : type;
+}
+
+const qg_type *qg_untraced_type(const qg_type *type)
+{
+    return type && type->family == QG_FAMILY_ROW && !type->oid ? NULL : type;
 }
 
 void qg_note_type(qg_binder *b, const qg_type *type)
@@ -109,9 +117,13 @@ qg_value qg_use(qg_binder *b, qg_ref ref)
     if (ref.range->is_scalar)
         ref.index = 0;
     qg_touch(b, ref);
-    if (ref.range->level->grouping && ref.range->level->clause == QG_IN_RESULT)
-        qg_emit_grouped(b, ref);
-    else
+    qg_value value = qg_column_value(b, ref);
+    if (!ref.range->level->grouping || ref.range->level->clause != QG_IN_RESULT) {
         qg_write_ref(&b->draft.text, ref);
-    return qg_column_value(b, ref);
+        return value;
+    }
+    qg_emit_grouped(b, ref);
+    if (ref.range->table) /* its whole row may pass through an aggregate */
+        value.type = qg_untraced_type(value.type);
+    return value;
 }

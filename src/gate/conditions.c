@@ -92,7 +92,7 @@ static bool may_spread(const Node *node)
 static void bar_nullable_witnesses(const term *t)
 {
     for (size_t i = 0; i < t->open_count; i++)
-        if (t->open_ranges[i]->is_nullable)
+        if (qg_holds_nullable_range(t->open_ranges[i]))
             qg_bar_witness(t->open_ranges[i]);
 }
 
@@ -160,6 +160,21 @@ static qg_value bind_whole(qg_binder *b, qg_conjunct *conjunct, const Node *node
     return value;
 }
 
+/*
+ * The planner may move a test to where its constant is never estimated, and so fails late: out of a subquery,
+ * into a subquery's HAVING, or, from a = 1 and a = c, to a test of 1 = c below a join.
+ */
+static bool is_surely_estimated(const qg_binder *b, const Node *node, size_t first_touch)
+{
+    for (size_t i = first_touch; i < b->touch_count; i++) {
+        const qg_range *range = b->touches[i];
+        bool is_below_join = range->is_nullable || (range->table && range->table->is_view);
+        if (range->is_subquery || (is_below_join && may_spread(node)))
+            return false;
+    }
+    return !b->level->parent;
+}
+
 static void bind_conjunct(qg_binder *b, const Node *node, qg_conditions *conditions, bool may_move)
 {
     size_t first_touch = b->touch_count;
@@ -169,8 +184,7 @@ static void bind_conjunct(qg_binder *b, const Node *node, qg_conditions *conditi
     qg_value value = is_comparison(node) ? bind_comparison(b, conjunct, (const A_Expr *)node)
                                          : bind_whole(b, conjunct, node);
     bool is_harmless = qg_is_harmless_condition(value);
-    /* In a subquery the planner may move a test to where it is never estimated, and so fails late. */
-    b->risks += b->level->parent ? !qg_cannot_fail(value) : !is_harmless;
+    b->risks += !qg_cannot_fail(value) && !(is_harmless && is_surely_estimated(b, node, first_touch));
     /* The planner runs a volatile condition for each row of whichever table it ends up beside. */
     b->fences_every_table |= b->volatile_calls > volatile_calls;
     if (is_harmless && may_move && b->last_subquery == last_subquery)

@@ -4,6 +4,12 @@
 
 static const char own_prefix[] = "qg_";
 
+/* The server has names of its own too, such as *VALUES*. */
+static bool is_reserved(const char *name)
+{
+    return g_str_has_prefix(name, own_prefix) || *name == '*';
+}
+
 static bool is_same_item(const qg_range *range, const qg_range *other)
 {
     bool are_bare_tables = range->table && other->table && !range->has_alias && !other->has_alias;
@@ -23,7 +29,7 @@ void qg_name_range(qg_binder *b, qg_range *range, const char *name, int location
     /* Two copies of one expression must get the same aliases, or GROUP BY would not match them. */
     range->name = name;
     range->name_hash = name ? qg_name_hash(name) : 0;
-    if (name && !other && !g_str_has_prefix(name, own_prefix))
+    if (name && !other && !is_reserved(name))
         range->alias = qg_spell(b, name);
     else
         range->alias =
@@ -57,6 +63,7 @@ static void note_table(qg_binder *b, const qg_table *table)
     b->tables[b->table_count++] = table;
     b->no_access |= qg_lacks_access(table, b->caller);
     b->open_reads += qg_table_is_scoped(table);
+    b->reads_unseen_sql |= table->is_view;
     for (; table; table = table->parent)
         b->has_risky_filter |= qg_gate_templates(b->gate, table)->is_filter_risky;
 }
@@ -99,6 +106,18 @@ static void bind_named(qg_binder *b, qg_range *range, const RangeVar *name, qg_c
     }
 }
 
+/*
+ * A subquery without FROM dissolves into a neighbouring table's scan, and takes its conditions there. A
+ * correlated one is fenced anyway if a condition could fail.
+ */
+void qg_read_subquery(qg_range *range, const qg_outputs *outputs)
+{
+    range->is_subquery = true;
+    range->is_open = outputs->is_open;
+    range->is_fenced = outputs->has_no_scan && !outputs->is_correlated;
+    range->witness = outputs->witness;
+}
+
 static void bind_subselect(qg_binder *b, qg_range *range, const RangeSubselect *subselect)
 {
     qg_range *siblings = b->level->visible;
@@ -111,8 +130,7 @@ static void bind_subselect(qg_binder *b, qg_range *range, const RangeSubselect *
     range->columns = outputs.columns;
     range->column_count = range->star_count = outputs.count;
     range->is_lateral = subselect->lateral;
-    range->is_open = outputs.is_open;
-    range->witness = outputs.witness;
+    qg_read_subquery(range, &outputs);
     qg_emit_alias(b, range, subselect->alias, NULL, -1);
 }
 
@@ -134,6 +152,7 @@ static void bind_leaf(qg_binder *b, qg_range *range, const Node *item, qg_condit
         qg_take_whole(b, range);
     if (qg_find_in_range(b, range, "qg_visible", &namesake))
         qg_bar_witness(range);
+    b->level->has_nullable_range |= qg_holds_nullable_range(range);
     range->source = qg_draft_end(&b->draft, before);
     qg_draft_defer(&b->draft, qg_render_range, range);
 }

@@ -3,6 +3,7 @@
  * it would run it as the call x(f).
  */
 #include "gate/binder.h"
+#include "gate/builtins.h"
 
 static void bind_definitions(qg_binder *b, const List *definitions, qg_outputs *columns)
 {
@@ -14,6 +15,7 @@ static void bind_definitions(qg_binder *b, const List *definitions, qg_outputs *
         qg_emit(b, qg_spell(b, definition->colname));
         qg_emit(b, " ");
         const qg_type *type = qg_bind_type(b, definition->typeName);
+        type = qg_stored_type(type, type && type->base); /* a domain may have a collation */
         qg_add_output(b, columns, qg_new_column(b, definition->colname, (qg_value){type, QG_STORED, 0}),
                       (qg_ref){0});
     }
@@ -34,6 +36,13 @@ static void bind_function(qg_binder *b, const Node *node, const List *definition
 static bool is_scalar(const RangeFunction *function, const qg_outputs *columns)
 {
     return columns->count == 1 && !function->coldeflist && !lsecond(linitial(function->functions));
+}
+
+static bool gives_set(const RangeFunction *function)
+{
+    const FuncCall *first = linitial(linitial(function->functions));
+    const qg_builtin *builtin = qg_builtin_function(qg_last_name(first->funcname));
+    return builtin && builtin->kind == QG_SET;
 }
 
 static void name_columns(qg_binder *b, qg_range *range, const RangeFunction *function, qg_outputs *columns)
@@ -72,6 +81,8 @@ void qg_bind_from_function(qg_binder *b, qg_range *range, const RangeFunction *f
         return;
 
     name_columns(b, range, function, &columns);
+    /* A call that folds to a constant dissolves, as a subquery without FROM does. */
+    range->is_fenced = range->is_scalar && !gives_set(function);
     qg_emit(b, range->alias);
     for (size_t i = 0; i < range->column_count; i++) {
         qg_emit(b, i ? ", " : "(");

@@ -43,10 +43,16 @@ void qg_bar_witness(qg_range *range)
         range->witness->is_barred = true;
 }
 
+bool qg_holds_nullable_range(const qg_range *range)
+{
+    const qg_level *inner = range->witness ? range->witness->level : NULL;
+    return range->is_nullable || (inner && inner->has_nullable_range);
+}
+
+/* A recursive CTE needs no fence, and the star in one would drop its SEARCH and CYCLE columns. */
 void qg_fence(qg_binder *b, qg_ref ref)
 {
-    ref.range->is_fenced |=
-        ref.range->is_open || !(ref.range->table || ref.range->left || ref.range->is_function);
+    ref.range->is_fenced |= ref.range->is_open || ref.range->is_subquery;
     for (size_t side = 0; ref.range->origins && side < 2; side++)
         if (ref.range->origins[ref.index][side].range && qg_spend(b, 1))
             qg_fence(b, ref.range->origins[ref.index][side]);

@@ -112,19 +112,33 @@ static bool is_one_of(const char *name, const char *const *names)
     return g_strv_contains(names, name);
 }
 
-/* A jsonb constant must be a short literal, since containment recurses as deep as both sides go. */
+/* The length of the literals that a constant is made of, or past the limit if it could grow beyond them. */
+static size_t written_length(const Node *node)
+{
+    const FuncCall *call = (const FuncCall *)node;
+    const A_Expr *pair = (const A_Expr *)node;
+    if (qg_string_literal(node))
+        return strlen(qg_string_literal(node));
+    if (IsA(node, TypeCast))
+        return written_length(((const TypeCast *)node)->arg);
+    if (IsA(node, FuncCall) && call->args && g_str_has_suffix(qg_last_name(call->funcname), "to_tsquery"))
+        return written_length(llast(call->args));
+    if (IsA(node, A_Expr) && pair->kind == AEXPR_OP && pair->lexpr)
+        return written_length(pair->lexpr) + 1 + written_length(pair->rexpr);
+    return LONGEST_PATTERN + 1;
+}
+
+/* Containment and text search recurse as deep as the constant goes, so it must be short. */
 static bool is_harmless_match(const char *name, qg_value column, qg_value other, const Node *other_node)
 {
     if (!is_settled_for(column, other))
         return false;
-    const char *literal =
-        qg_string_literal(IsA(other_node, TypeCast) ? ((const TypeCast *)other_node)->arg : other_node);
+    bool is_short = written_length(other_node) <= LONGEST_PATTERN;
     if (is_family(column, QG_FAMILY_JSONB))
-        return is_one_of(name, QG_KEYS("?", "?|", "?&")) ||
-               (g_str_equal(name, "@>") && literal && strlen(literal) <= LONGEST_PATTERN);
+        return is_one_of(name, QG_KEYS("?", "?|", "?&")) || (g_str_equal(name, "@>") && is_short);
     if (is_plain_array(column) && !is_exact_number((qg_value){.type = column.type->element}))
         return is_one_of(name, QG_KEYS("@>", "<@", "&&")); /* intarray's own fail on a NULL item */
-    return is_family(column, QG_FAMILY_TSVECTOR) && g_str_equal(name, "@@");
+    return is_family(column, QG_FAMILY_TSVECTOR) && g_str_equal(name, "@@") && is_short;
 }
 
 static qg_value extract_json(const char *name, qg_value json, const Node *key)

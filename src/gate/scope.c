@@ -8,14 +8,24 @@
 #include "gate/binder.h"
 #include "gate/template.h"
 
+/*
+ * Under grouping sets the planner neither prices nor estimates what a flattened subquery computes, which
+ * guards and constants rely on. And before PostgreSQL 18, a column that equals a constant drops out of
+ * DISTINCT and ORDER BY, although ROLLUP also gives it NULL.
+ */
+static bool suffers_from_grouping_sets(const qg_range *range)
+{
+    return range->is_subquery || (range->is_open && (range->is_wrapped || range->reads_fixed_column));
+}
+
 bool qg_is_fenced(const qg_binder *b, const qg_range *range)
 {
-    if (range->is_fenced || !range->is_open)
-        return range->is_fenced && b->open_reads > 0;
-    /* Before PostgreSQL 18, a column that equals a constant drops out of DISTINCT and ORDER BY, although
-     * ROLLUP also gives it NULL. */
-    if (range->reads_fixed_column && b->has_grouping_sets)
+    if (b->has_grouping_sets && b->open_reads > 0 && suffers_from_grouping_sets(range))
         return true;
+    if (range->is_fenced && b->open_reads > 0)
+        return true;
+    if (!range->is_open)
+        return false;
     /* A view's predicate may meet its rows only after they have been joined to the rest of the query. */
     if (range->table && (b->fences_every_table || (range->table->is_view && b->risks > 0)))
         return true;
@@ -78,7 +88,7 @@ void qg_render_range(qg_binder *b, qg_buf *out, const void *data)
 {
     const qg_range *range = data;
     bool is_fenced = qg_is_fenced(b, range);
-    qg_buf_puts(out, range->is_lateral ? "LATERAL " : "");
+    qg_buf_puts(out, range->is_lateral || (range->is_function && is_fenced) ? "LATERAL " : "");
     qg_buf_puts(out, is_fenced ? "(SELECT * FROM " : "");
     if (!range->table)
         qg_render(b, out, range->source);

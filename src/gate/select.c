@@ -120,11 +120,8 @@ static qg_outputs bind_arm(qg_binder *b, const SelectStmt *arm)
     qg_emit(b, "(");
     qg_outputs outputs = qg_bind_select(b, (const Node *)arm, NULL);
     qg_emit(b, ")");
-    for (size_t i = 0; i < outputs.count; i++) {
-        const qg_type *type = outputs.columns[i].type;
-        if (type && type->family == QG_FAMILY_ROW && !type->oid) /* the server forgets its fields here */
-            outputs.columns[i].type = NULL;
-    }
+    for (size_t i = 0; i < outputs.count; i++)
+        outputs.columns[i].type = qg_untraced_type(outputs.columns[i].type);
     qg_spend(b, outputs.count);
     return outputs;
 }
@@ -195,9 +192,12 @@ qg_outputs qg_bind_select(qg_binder *b, const Node *node, qg_outputs *on_first_a
     qg_bind_limit(b, select);
 
     forget_own_touches(b, level);
-    bool is_correlated = b->touch_count > level->first_touch;
-    outputs.is_open = b->open_reads > open_reads || is_correlated;
-    outputs.witness = is_correlated ? NULL : outputs.witness; /* it could not vouch for the outer rows */
+    outputs.is_correlated = b->touch_count > level->first_touch;
+    outputs.is_open = b->open_reads > open_reads || outputs.is_correlated;
+    if (outputs.is_correlated) /* it could not vouch for the outer rows */
+        outputs.witness = NULL;
+    outputs.has_no_scan =
+        select->op == SETOP_NONE && !select->fromClause && list_length(select->valuesLists) <= 1;
     outputs.is_one_row |=
         qg_natural_literal(select->limitCount) == 1 && (int)select->limitOption != QG_LIMIT_WITH_TIES;
     b->level = level->parent;

@@ -24,7 +24,6 @@ typedef struct bound_query {
     qg_outputs outputs;
     qg_value first;
     bool cannot_fail;
-    bool is_correlated;
     bool reads_only_parent;
 } bound_query;
 
@@ -36,7 +35,6 @@ static bound_query bind_query(qg_binder *b, const SubLink *link)
     bound_query query = {.outputs = qg_bind_select(b, link->subselect, NULL)};
     qg_emit(b, ")");
     query.cannot_fail = b->risks == risks;
-    query.is_correlated = b->touch_count > first_touch;
     query.reads_only_parent = qg_outermost_touch(b, first_touch) >= b->level->depth;
     if (query.outputs.count == 1) {
         const qg_column *column = query.outputs.columns;
@@ -63,7 +61,7 @@ static qg_value bind_quantified(qg_binder *b, const SubLink *link, qg_subquery *
         is_builtin = qg_check_implied_operator(b, "=", link->location, left, query.first);
     }
     bool compares = is_builtin && qg_cannot_fail(left) && qg_compares_harmlessly(left, query.first);
-    subquery->becomes_join = compares && is_any && left.risk == QG_STORED && !query.is_correlated;
+    subquery->becomes_join = compares && is_any && left.risk == QG_STORED && !query.outputs.is_correlated;
 
     return qg_test_value(compares && query.cannot_fail, left, query.first);
 }
@@ -73,20 +71,21 @@ static qg_value bind_alone(qg_binder *b, const SubLink *link, qg_subquery *subqu
     SubLinkType kind = link->subLinkType;
     if (kind != EXPR_SUBLINK)
         qg_emit(b, kind == EXISTS_SUBLINK ? "EXISTS " : "ARRAY");
+    const qg_subquery *earlier = b->last_subquery;
     bound_query query = bind_query(b, link);
     if (b->failed)
         return (qg_value){0};
     subquery->first_name = query.outputs.count ? query.outputs.columns[0].name : NULL;
     if (kind == EXISTS_SUBLINK) {
-        subquery->becomes_join = query.reads_only_parent && !b->has_risky_filter &&
+        /* The planner makes no join if WHERE holds anything volatile, however deep in its own subqueries. */
+        bool may_be_volatile = b->has_risky_filter || (b->reads_unseen_sql && b->last_subquery != earlier);
+        subquery->becomes_join = query.reads_only_parent && !may_be_volatile &&
                                  is_simple_exists((const SelectStmt *)link->subselect, &query.outputs);
         return (qg_value){&qg_type_bool, query.cannot_fail ? QG_TEST : QG_RISKY, 0};
     }
     if (kind == ARRAY_SUBLINK)
         return (qg_value){0};
-    bool keeps_fields =
-        !query.first.type || query.first.type->oid || query.first.type->family != QG_FAMILY_ROW;
-    return (qg_value){keeps_fields ? query.first.type : NULL,
+    return (qg_value){qg_untraced_type(query.first.type),
                       query.cannot_fail && query.outputs.is_one_row ? query.first.risk : QG_RISKY,
                       query.first.collation};
 }

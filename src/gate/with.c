@@ -172,8 +172,8 @@ bool qg_find_cte(qg_binder *b, const RangeVar *name, qg_range *range)
     range->star_count =
         cte->level == b->level ? cte->column_count : MIN(cte->outputs.count, cte->column_count);
     range->has_search_columns = cte->node->search_clause || cte->node->cycle_clause;
-    range->witness = cte->outputs.witness;
-    range->is_open = cte->outputs.is_open && !cte->is_recursive;
+    if (!cte->is_recursive)
+        qg_read_subquery(range, &cte->outputs);
     b->open_reads += range->is_open;
     b->risks += cte->is_risky;
     return true;

@@ -1,5 +1,6 @@
 -- Conditions that the planner invents, moves or does not evaluate in advance, and names that the server lacks.
 -- Row 4 is hidden, so a failure that waits behind id = 4 must never be reached.
+-- Where a plan may also reach it without any row, it is ln(0): the judge then asks whether hidden rows decide that.
 
 -- same: min-over-union-all
 SELECT min(x) FROM (SELECT reference::int AS x FROM orders WHERE id = 4 UNION ALL SELECT id FROM agents) s
@@ -51,3 +52,57 @@ SELECT DISTINCT t0.author, 5::text FROM drafts t0, events GROUP BY ROLLUP (t0.au
 
 -- same: rollup-of-the-tenant-through-a-subquery
 SELECT DISTINCT tenant_id FROM (SELECT * FROM tickets) s GROUP BY ROLLUP (tenant_id) ORDER BY tenant_id NULLS FIRST
+
+-- same: computed-outer-column-as-an-unused-output
+SELECT count(*) FROM (SELECT reference::int AS x FROM orders) s WHERE EXISTS (SELECT s.x OFFSET 0)
+
+-- same: computed-outer-column-under-a-star
+SELECT count(*) FROM (SELECT reference::int AS x FROM orders) s WHERE EXISTS (SELECT s.* OFFSET 0)
+
+-- same: constant-array-coercion-inside-an-array
+SELECT id FROM orders WHERE reference LIKE 'CANARY%' AND stage = ANY (ARRAY[string_to_array('x', ',')]::stage[])
+
+-- same: constant-against-an-aggregate
+SELECT o.id FROM orders o JOIN (SELECT id, count(*) AS n FROM agents GROUP BY id) s ON s.id = o.id WHERE o.reference LIKE 'CANARY%' AND s.n = ln(0 * length(now()::text))::int
+
+-- same: constant-against-a-constant-under-an-outer-join
+SELECT o.id, a.name FROM orders o LEFT JOIN agents a ON a.id = 1 AND a.id = ln(0 * length(now()::text))::int WHERE o.reference LIKE 'CANARY%'
+
+-- same: subquery-that-dissolves
+SELECT o.id FROM orders o LEFT JOIN (SELECT 0 AS x) s ON true WHERE o.reference LIKE 'CANARY%' AND ln(s.x) > 0
+
+-- same: values-that-dissolve
+SELECT o.id FROM orders o LEFT JOIN (VALUES (0)) s(x) ON true WHERE o.reference LIKE 'CANARY%' AND ln(s.x) > 0
+
+-- same: cte-that-dissolves
+WITH s AS (SELECT 0 AS x) SELECT o.id FROM orders o LEFT JOIN s ON true WHERE o.reference LIKE 'CANARY%' AND ln(s.x) > 0
+
+-- same: function-that-dissolves
+SELECT o.id FROM orders o LEFT JOIN abs(0) x ON true WHERE o.reference LIKE 'CANARY%' AND ln(x) > 0
+
+-- same: subquery-of-things-that-dissolve
+SELECT o.id FROM orders o LEFT JOIN (SELECT 0 AS x FROM abs(1), (SELECT) z) s ON true WHERE o.reference LIKE 'CANARY%' AND ln(s.x) > 0
+
+-- same: fenced-function-of-a-sibling
+SELECT o.id, n FROM orders o, abs(12 / o.units) n WHERE n IS NOT NULL
+
+-- same: key-behind-an-inner-outer-join
+SELECT (SELECT count(*) FROM (SELECT o.id, o.reference FROM countries LEFT JOIN (SELECT * FROM orders) o ON true) u WHERE u.reference LIKE 'CANARY%' AND u.id = ln(c.vat - c.vat)) FROM countries c
+
+-- same: key-under-rollup
+SELECT (SELECT count(*) FROM (SELECT * FROM orders) u WHERE u.reference LIKE 'CANARY%' AND u.id = ln(c.vat - c.vat) GROUP BY ROLLUP (u.id)) FROM countries c
+
+-- same: search-column-beside-a-risky-using
+WITH RECURSIVE r(rate) AS (SELECT 1.0 UNION ALL SELECT rate + 1 FROM r WHERE rate < 2) SEARCH DEPTH FIRST BY rate SET peek SELECT r.peek FROM r LEFT JOIN billing.invoices USING (rate)
+
+-- same: cycle-over-a-risky-using
+WITH RECURSIVE r(rate) AS (SELECT 1.25 UNION ALL SELECT total FROM r JOIN billing.invoices USING (rate)) CYCLE rate SET looped USING path SELECT count(*) FROM r
+
+-- refuse: field-of-a-field-of-an-anonymous-row
+SELECT ((u.s).r).peek FROM (SELECT s FROM (SELECT r FROM (SELECT 1 AS peek) r) s) u
+
+-- contained: field-of-a-grouped-row
+SELECT (c).name FROM customers c GROUP BY id
+
+-- same: alias-that-values-would-capture
+SELECT (VALUES (1) ORDER BY peek::int) FROM (SELECT 1 AS peek) "*VALUES*"
