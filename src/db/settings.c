@@ -5,8 +5,9 @@
 
 /* Our guarantees rest on these, or the gate has bound names by them. */
 static const char *const reserved_settings[] = {
-    "client_encoding",   "datestyle", "extra_float_digits",    "search_path",
-    "statement_timeout", "timezone",  "transaction_read_only", NULL};
+    "client_encoding",    "cpu_operator_cost",     "datestyle",
+    "extra_float_digits", "search_path",           "statement_timeout",
+    "timezone",           "transaction_read_only", NULL};
 
 static qg_db_settings defaults(void)
 {

@@ -19,14 +19,34 @@ typedef struct setup {
     bool for_session;
 } setup;
 
-static void add_setting(setup *select, const char *name, const char *value)
+/* The value's SQL follows, and then end_setting. */
+static void begin_setting(setup *select, const char *name)
 {
     qg_buf_puts(&select->sql,
                 select->sql.length ? ", pg_catalog.set_config(" : "SELECT pg_catalog.set_config(");
     qg_buf_sql_string(&select->sql, name);
     qg_buf_putc(&select->sql, ',');
-    qg_buf_sql_string(&select->sql, value);
+}
+
+static void end_setting(setup *select)
+{
     qg_buf_puts(&select->sql, select->for_session ? ",false)" : ",true)");
+}
+
+static void add_setting(setup *select, const char *name, const char *value)
+{
+    begin_setting(select, name);
+    qg_buf_sql_string(&select->sql, value);
+    end_setting(select);
+}
+
+/* A guarded join key runs after its table's predicate only because it costs more. A tuned price is kept. */
+static void add_operator_cost(setup *select)
+{
+    begin_setting(select, "cpu_operator_cost");
+    qg_buf_puts(&select->sql, "GREATEST(pg_catalog.current_setting('cpu_operator_cost')::pg_catalog.float8,"
+                              "'1e-5')::pg_catalog.text");
+    end_setting(select);
 }
 
 static void add_timeout(setup *select, int timeout_ms)
@@ -46,6 +66,7 @@ static void add_defaults(setup *select, const qg_db_settings *settings)
     add_setting(select, "jit", "off");
     /* A table's own row-level security then raises an error, where it would quietly drop rows. */
     add_setting(select, "row_security", "off");
+    add_operator_cost(select);
 }
 
 /* An array literal, so that a comma in a name stays in that name. */

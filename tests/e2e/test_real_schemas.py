@@ -369,3 +369,53 @@ def test_a_listed_function_in_from_gives_its_own_columns_or_is_refused(app):
     )
     assert listed.rows("SELECT * FROM unnamed(0)") == [[1, 2]]
     assert listed.code("SELECT a FROM pair(0)") == "unsupported"
+
+
+# Row 2 of each is hidden. A via predicate is dear, so the planner tests it after the query's own conditions.
+PARENT_AND_CHILD = """
+    CREATE TABLE parent (id int PRIMARY KEY, org int);
+    INSERT INTO parent SELECT n, n FROM generate_series(1, 1000) n;
+    CREATE TABLE child (id int, words tsvector); INSERT INTO child VALUES (1, 'ours'), (2, 'theirs');"""
+VIA_PARENT = {"parent": BY_TENANT, "child": {"via": {"column": "id", "table": "parent"}}}
+
+
+def test_a_text_search_too_deep_to_run_does_not_tell_of_a_hidden_row(app):
+    shop = app(PARENT_AND_CHILD, VIA_PARENT)
+    # Between the depths at which matching and parsing run out of stack, only a row makes it fail.
+    deep = "(repeat('a <-> ', 15000) || 'a')::tsquery"
+    assert shop.rows(f"SELECT id FROM child WHERE id = 2 AND words @@ {deep}") == []
+
+
+@pytest.mark.parametrize("source", ["masked", "shuffled"])
+def test_volatile_sql_of_the_schema_does_not_take_a_subquery_to_hidden_rows(app, source):
+    shop = app(
+        PARENT_AND_CHILD + "CREATE TABLE masked AS SELECT 0 AS zero, 1 AS n;"
+        "CREATE VIEW shuffled AS SELECT n FROM masked WHERE random() < 2; ANALYZE",
+        {**VIA_PARENT, "masked": {"shared": True, "masks": {"n": "random()"}}, "shuffled": {"shared": True}},
+    )
+    sql = f"""SELECT c.id FROM child c WHERE c.id = 2 AND EXISTS (
+        SELECT FROM masked m WHERE m.zero < c.id AND 1 / m.zero > (SELECT max(n) FROM {source}))"""
+    assert shop.rows(sql) == []
+
+
+def test_a_domains_collation_in_a_column_definition_does_not_tell_of_a_hidden_row(app):
+    shop = app(
+        PARENT_AND_CHILD + """CREATE DOMAIN code AS text COLLATE "POSIX";
+        ALTER TABLE child ADD name text COLLATE "C" DEFAULT 'a', ADD code code;
+        CREATE INDEX ON child (id)""",
+        VIA_PARENT,
+        database_keys={"settings": {"enable_seqscan": "off", "enable_material": "off"}},
+    )
+    sql = """SELECT c.id FROM jsonb_to_record('{"id": 2, "code": "a"}') AS r(id int, code code)
+        LEFT JOIN child c ON c.id = r.id AND c.name < r.code"""
+    assert shop.rows(sql) == [[None]]
+
+
+def test_a_server_that_prices_operators_at_nothing_does_not_tell_of_a_hidden_row(app):
+    shop = app(
+        "CREATE TABLE t (id int, org int); INSERT INTO t VALUES (0, 1), (2, 2)",
+        {"t": BY_TENANT},
+    )
+    shop.database.execute(f"ALTER DATABASE {shop.database.name} SET cpu_operator_cost = 0")
+    sql = "SELECT (SELECT count(*) FROM t JOIN t u ON t.id = 1 / o.id WHERE t.id > 1) FROM t o"
+    assert shop.rows(sql) == [[0]]
