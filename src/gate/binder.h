@@ -286,12 +286,15 @@ void qg_touch(qg_binder *b, qg_ref ref);
 int qg_outermost_touch(qg_binder *b, size_t first_touch);
 /* The type of a computed value once it is stored. Text has none, since its collation is unknown. */
 const qg_type *qg_stored_type(const qg_type *type, bool is_computed);
+const qg_type *qg_row_type(qg_binder *b, const qg_column *fields, size_t count);
 /* NULL for an anonymous row, whose fields the server knows only where it can trace it to its range. */
 const qg_type *qg_untraced_type(const qg_type *type);
 void qg_note_type(qg_binder *b, const qg_type *type);
 qg_value qg_column_value(qg_binder *b, qg_ref ref);
 /* Reads a column or a whole row, and emits it. */
 qg_value qg_use(qg_binder *b, qg_ref ref);
+/* Both names are spelled already. */
+void qg_write_column(qg_buf *out, const char *alias, const char *column);
 void qg_write_ref(qg_buf *out, qg_ref ref);
 static inline bool qg_is_whole_row(qg_ref ref)
 {

@@ -150,13 +150,6 @@ static qg_value summary_value(const callee *f)
     return (qg_value){0};
 }
 
-static qg_type *row_of(qg_binder *b, const qg_column *fields, size_t count)
-{
-    qg_type *row = QG_NEW(&b->arena, qg_type, 1);
-    *row = (qg_type){.family = QG_FAMILY_ROW, .is_ungroupable = true, .fields = fields, .field_count = count};
-    return row;
-}
-
 static void add_result(qg_binder *b, qg_outputs *outputs, const char *name, qg_value value)
 {
     value.risk = QG_STORED;
@@ -241,7 +234,7 @@ static qg_value scalar_value(qg_binder *b, const callee *f, int location)
         qg_outputs fields = {0};
         if (f->builtin->outputs)
             add_builtin_results(b, f, &fields, location);
-        return (qg_value){.type = fields.count > 1 ? row_of(b, fields.columns, fields.count) : NULL};
+        return (qg_value){.type = fields.count > 1 ? qg_row_type(b, fields.columns, fields.count) : NULL};
     }
     const qg_type *type = f->builtin->kind == QG_TSVECTOR ? qg_builtin_type("tsvector") : NULL;
     if ((f->builtin->kind == QG_SCALAR || type) && f->has_constant_arguments)

@@ -59,16 +59,19 @@ int qg_outermost_touch(qg_binder *b, size_t first_touch)
     return depth;
 }
 
+const qg_type *qg_row_type(qg_binder *b, const qg_column *fields, size_t count)
+{
+    qg_type *row = QG_NEW(&b->arena, qg_type, 1);
+    *row = (qg_type){.family = QG_FAMILY_ROW, .is_ungroupable = true, .fields = fields, .field_count = count};
+    return row;
+}
+
 static qg_value row_value(qg_binder *b, const qg_range *range)
 {
-    qg_type *type = QG_NEW(&b->arena, qg_type, 1);
-    *type = (qg_type){.family = QG_FAMILY_ROW,
-                      .is_ungroupable = true,
-                      .fields = range->columns,
-                      .field_count = range->column_count};
     b->has_user_types = true;
     /* A function's row may keep its composite type's field names, whatever its columns are called. */
-    return (qg_value){.type = range->is_function ? NULL : type};
+    return (qg_value){.type =
+                          range->is_function ? NULL : qg_row_type(b, range->columns, range->column_count)};
 }
 
 const qg_type *qg_stored_type(const qg_type *type, bool is_computed)
@@ -100,16 +103,18 @@ qg_value qg_column_value(qg_binder *b, qg_ref ref)
     return (qg_value){column->type, column->is_computed ? QG_RISKY : risk, column->collation};
 }
 
+void qg_write_column(qg_buf *out, const char *alias, const char *column)
+{
+    qg_buf_puts(out, alias);
+    qg_buf_putc(out, '.');
+    qg_buf_puts(out, column);
+}
+
 void qg_write_ref(qg_buf *out, qg_ref ref)
 {
-    qg_buf_puts(out, ref.range->alias);
-    if (qg_is_whole_row(ref)) {
-        /* A hidden column could capture the bare name, and without the cast the star would expand. */
-        qg_buf_puts(out, ".*::pg_catalog.record");
-    } else {
-        qg_buf_putc(out, '.');
-        qg_buf_puts(out, ref.range->columns[ref.index].sql);
-    }
+    /* A hidden column could capture a whole row's bare name, and without the cast the star would expand. */
+    qg_write_column(out, ref.range->alias,
+                    qg_is_whole_row(ref) ? "*::pg_catalog.record" : ref.range->columns[ref.index].sql);
 }
 
 qg_value qg_use(qg_binder *b, qg_ref ref)

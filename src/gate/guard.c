@@ -74,17 +74,15 @@ static bool render_visibility(qg_binder *b, qg_buf *out, const qg_range *range, 
         return false;
     qg_buf_puts(out, follows ? " AND " : "");
     if (!qg_is_bare_table(b, range)) {
-        qg_buf_puts(out, range->alias);
-        qg_buf_puts(out, range->is_nullable ? ".qg_visible IS NOT FALSE" : ".qg_visible");
+        qg_write_column(out, range->alias, "qg_visible");
+        qg_buf_puts(out, range->is_nullable ? " IS NOT FALSE" : "");
         return true;
     }
     qg_buf_puts(out, range->is_nullable ? "(" : "");
     qg_render_predicate(b, out, range->table, range->alias);
     if (range->is_nullable) {
         qg_buf_puts(out, " OR ");
-        qg_buf_puts(out, range->alias);
-        qg_buf_putc(out, '.');
-        qg_buf_puts(out, never_null_column(range->table));
+        qg_write_column(out, range->alias, never_null_column(range->table));
         qg_buf_puts(out, " IS NULL)");
     }
     return true;

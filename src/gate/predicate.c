@@ -39,19 +39,12 @@ static void begin_part(writer *w)
     w->separator = " AND ";
 }
 
-static void write_column(qg_buf *out, const char *alias, const qg_column *column)
-{
-    qg_buf_puts(out, alias);
-    qg_buf_putc(out, '.');
-    qg_buf_puts(out, column->sql);
-}
-
 static void write_equality(writer *w, const qg_column *column, const char *id)
 {
     if (!column)
         return;
     begin_part(w);
-    write_column(w->out, w->alias, column);
+    qg_write_column(w->out, w->alias, column->sql);
     qg_buf_puts(w->out, " = ");
     qg_buf_sql_string(w->out, id);
 }
@@ -84,7 +77,7 @@ static void write_list(qg_buf *out, const qg_table *table, const qg_caller *call
 static void write_groups(writer *w, const qg_table *table, const qg_caller *caller)
 {
     begin_part(w);
-    write_column(w->out, w->alias, table->group_column);
+    qg_write_column(w->out, w->alias, table->group_column->sql);
     if (!table->group_column->type->element) {
         qg_buf_puts(w->out, " IN (");
         write_list(w->out, table, caller, qg_buf_sql_string);
@@ -115,9 +108,9 @@ static void write_via(const qg_binder *b, writer *w, const qg_table *table, int 
     qg_buf_putc(w->out, ' ');
     qg_buf_puts(w->out, parent);
     qg_buf_puts(w->out, " WHERE ");
-    write_column(w->out, parent, table->parent_column);
+    qg_write_column(w->out, parent, table->parent_column->sql);
     qg_buf_puts(w->out, " = ");
-    write_column(w->out, w->alias, table->via_column);
+    qg_write_column(w->out, w->alias, table->via_column->sql);
     write_predicate(b, &(writer){w->out, parent, " AND "}, table->parent, hop + 1);
     qg_buf_puts(w->out, b->risks > 0 && hop == 1 ? ") IS TRUE" : ")");
 }

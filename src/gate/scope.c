@@ -49,13 +49,10 @@ static void render_table_name(qg_buf *out, const qg_range *range)
 static void render_table_column(const qg_binder *b, qg_buf *out, const qg_range *range, size_t index)
 {
     const qg_column *stored = &range->table->columns[index];
-    if (stored->mask) {
+    if (stored->mask)
         qg_render_template(out, qg_gate_templates(b->gate, range->table)->masks[index], range->alias);
-    } else {
-        qg_buf_puts(out, range->alias);
-        qg_buf_putc(out, '.');
-        qg_buf_puts(out, stored->sql);
-    }
+    else
+        qg_write_column(out, range->alias, stored->sql);
     if (stored->mask || range->columns[index].sql != stored->sql) {
         qg_buf_puts(out, " AS ");
         qg_buf_puts(out, range->columns[index].sql);

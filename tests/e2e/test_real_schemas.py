@@ -400,7 +400,8 @@ def test_volatile_sql_of_the_schema_does_not_take_a_subquery_to_hidden_rows(app,
 
 def test_a_domains_collation_in_a_column_definition_does_not_tell_of_a_hidden_row(app):
     shop = app(
-        PARENT_AND_CHILD + """CREATE DOMAIN code AS text COLLATE "POSIX";
+        PARENT_AND_CHILD
+        + """CREATE DOMAIN code AS text COLLATE "POSIX";
         ALTER TABLE child ADD name text COLLATE "C" DEFAULT 'a', ADD code code;
         CREATE INDEX ON child (id)""",
         VIA_PARENT,
