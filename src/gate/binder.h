@@ -162,6 +162,7 @@ struct qg_binder {
     bool reads_unseen_sql; /* a view or a mask, which might be volatile too */
     bool has_user_types;   /* some value so far might be of a type outside pg_catalog */
     bool has_row_types;    /* or of a composite type, or an array of one */
+    bool has_tsvectors;
     bool no_access;
     const qg_table **tables;
     size_t table_count;

@@ -9,6 +9,7 @@ typedef struct callee {
     const char *schema;
     const qg_builtin *builtin;
     const qg_routine *listed;
+    const List *nodes; /* of the arguments */
     qg_value arguments[QG_KNOWN_PARAMETERS];
     size_t count;
     bool has_constant_arguments;
@@ -35,7 +36,8 @@ static const qg_routine *find_listed(const qg_binder *b, const callee *f)
 
 static callee find_callee(qg_binder *b, const FuncCall *call)
 {
-    callee f = {.name = qg_last_name(call->funcname), .count = (size_t)list_length(call->args)};
+    callee f = {
+        .name = qg_last_name(call->funcname), .nodes = call->args, .count = (size_t)list_length(call->args)};
     f.schema = list_length(call->funcname) > 1 ? qg_first_name(call->funcname) : NULL;
     if (!f.schema || g_str_equal(f.schema, "pg_catalog"))
         f.builtin = qg_builtin_function(f.name);
@@ -156,8 +158,15 @@ static void add_result(qg_binder *b, qg_outputs *outputs, const char *name, qg_v
     qg_add_output(b, outputs, qg_new_column(b, name, value), (qg_ref){0});
 }
 
-/* An array of rows unnests into its fields, so the binder must know whether it has one. */
-static void add_unnested(qg_binder *b, qg_outputs *outputs, qg_value array, int location)
+static bool is_plainly_no_tsvector(const Node *node)
+{
+    return IsA(node, A_ArrayExpr) || IsA(node, TypeCast) ||
+           (IsA(node, SubLink) && ((const SubLink *)node)->subLinkType == ARRAY_SUBLINK) ||
+           (IsA(node, FuncCall) && strstr(qg_last_name(((const FuncCall *)node)->funcname), "array"));
+}
+
+/* A tsvector or an array of rows unnests into several columns, so the binder must know whether it has one. */
+static void add_unnested(qg_binder *b, qg_outputs *outputs, qg_value array, const Node *node, int location)
 {
     const qg_type *item = array.type ? array.type->element : NULL;
     if (array.type && array.type->family == QG_FAMILY_TSVECTOR) {
@@ -168,9 +177,9 @@ static void add_unnested(qg_binder *b, qg_outputs *outputs, qg_value array, int 
         for (size_t i = 0; i < item->field_count; i++)
             add_result(b, outputs, item->fields[i].name, (qg_value){0});
     } else {
-        if (!array.type && b->has_row_types)
-            qg_refuse(b, location, "unsupported", "Unnest a column directly, or cast the array to its type.",
-                      "cannot tell whether this array holds rows");
+        if (!array.type && (b->has_row_types || (b->has_tsvectors && !is_plainly_no_tsvector(node))))
+            qg_refuse(b, location, "unsupported", "Unnest a column directly, or cast the value to its type.",
+                      "cannot tell which columns unnest gives here");
         add_result(
             b, outputs, "unnest",
             (qg_value){.type = qg_stored_type(item, array.risk == QG_RISKY), .collation = array.collation});
@@ -181,7 +190,8 @@ static void add_builtin_results(qg_binder *b, const callee *f, qg_outputs *outpu
 {
     if (g_str_equal(f->name, "unnest")) {
         for (size_t i = 0; i < f->count; i++)
-            add_unnested(b, outputs, i < QG_KNOWN_PARAMETERS ? f->arguments[i] : (qg_value){0}, location);
+            add_unnested(b, outputs, i < QG_KNOWN_PARAMETERS ? f->arguments[i] : (qg_value){0},
+                         list_nth(f->nodes, (int)i), location);
     } else if (f->builtin->outputs) {
         for (const char *const *name = f->builtin->outputs; *name; name++)
             add_result(b, outputs, *name, (qg_value){0});
@@ -237,6 +247,7 @@ static qg_value scalar_value(qg_binder *b, const callee *f, int location)
         return (qg_value){.type = fields.count > 1 ? qg_row_type(b, fields.columns, fields.count) : NULL};
     }
     const qg_type *type = f->builtin->kind == QG_TSVECTOR ? qg_builtin_type("tsvector") : NULL;
+    qg_note_type(b, type);
     if ((f->builtin->kind == QG_SCALAR || type) && f->has_constant_arguments)
         return (qg_value){.type = type, .risk = QG_CONSTANT};
     bool is_plain_text = first.type && first.type->family == QG_FAMILY_TEXT && !first.collation;

@@ -13,11 +13,9 @@ static const qg_type *find_type(qg_binder *b, const TypeName *name)
     if (list_length(name->names) > 2)
         return NULL;
     const qg_type *builtin = !schema || g_str_equal(schema, "pg_catalog") ? qg_builtin_type(last) : NULL;
-    if (builtin)
-        return builtin;
-    const qg_type *own = qg_policy_find_type(b->policy, b->caller, schema, last);
-    qg_note_type(b, own);
-    return own;
+    const qg_type *type = builtin ? builtin : qg_policy_find_type(b->policy, b->caller, schema, last);
+    qg_note_type(b, type);
+    return type;
 }
 
 static void emit_qualified(qg_binder *b, const List *names)

@@ -43,8 +43,7 @@ void qg_touch(qg_binder *b, qg_ref ref)
     } else if (range->table) {
         touch_table_column(b, range, ref.index);
     }
-    /* A subquery's own columns were counted inside it, but the planner may compute one anew further in. */
-    if (!qg_is_whole_row(ref) && (range->table || range->level != b->level))
+    if (!qg_is_whole_row(ref)) /* the planner may compute it anew wherever it is read */
         b->risks += range->columns[ref.index].is_computed;
     b->touches = qg_grow(b, b->touches, b->touch_count, &b->touch_capacity, sizeof(qg_range *));
     b->touches[b->touch_count++] = range;
@@ -87,10 +86,14 @@ const qg_type *qg_untraced_type(const qg_type *type)
 
 void qg_note_type(qg_binder *b, const qg_type *type)
 {
-    if (!type || type->oid < QG_FIRST_USER_OID)
+    if (!type)
+        return;
+    qg_family family = (type->element ? type->element : type)->family;
+    b->has_tsvectors |= family == QG_FAMILY_TSVECTOR;
+    if (type->oid < QG_FIRST_USER_OID)
         return;
     b->has_user_types = true;
-    b->has_row_types |= (type->element ? type->element : type)->family == QG_FAMILY_ROW;
+    b->has_row_types |= family == QG_FAMILY_ROW;
 }
 
 qg_value qg_column_value(qg_binder *b, qg_ref ref)

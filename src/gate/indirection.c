@@ -29,6 +29,7 @@ static const qg_type *bind_field(qg_binder *b, const qg_type *row, const char *n
         if (g_str_equal(row->fields[i].name, name)) {
             qg_emit(b, ".");
             qg_emit(b, row->fields[i].sql);
+            qg_note_type(b, row->fields[i].type);
             return qg_untraced_type(row->fields[i].type);
         }
     }

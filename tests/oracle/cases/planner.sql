@@ -106,3 +106,9 @@ SELECT (c).name FROM customers c GROUP BY id
 
 -- same: alias-that-values-would-capture
 SELECT (VALUES (1) ORDER BY peek::int) FROM (SELECT 1 AS peek) "*VALUES*"
+
+-- refuse: unnest-of-a-tsvector-of-unknown-type
+SELECT * FROM unnest(to_tsvector('simple', 'a b') || 'c')
+
+-- same: unnest-of-a-tsvector-with-a-cast
+SELECT * FROM unnest((to_tsvector('simple', 'a b') || 'c')::tsvector), unnest(tsvector_to_array('d')) word
