@@ -174,7 +174,7 @@ void qg_pool_release(qg_pool *pool, qg_connection *connection, const char *tenan
 {
     if (PQstatus(connection->pg) != CONNECTION_OK) {
         /* After a failover the others are dead too, and may not know it. */
-        g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&pool->lock);
+        G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&pool->lock);
         g_ptr_array_set_size(pool->idle, 0);
     }
     if (connection->is_spent || PQtransactionStatus(connection->pg) != PQTRANS_IDLE)

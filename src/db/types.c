@@ -58,7 +58,7 @@ static void set_type(qg_result_column *column, const char *name, qg_value_kind k
 
 static bool describe_from_cache(qg_result_column *column, Oid oid, qg_pool *pool)
 {
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&pool->types_lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&pool->types_lock);
     const qg_result_column *known = g_hash_table_lookup(pool->types, GUINT_TO_POINTER(oid));
     if (known)
         set_type(column, known->type, known->kind, known->array_delimiter);
@@ -77,7 +77,7 @@ static qg_status describe_from_database(qg_result_column *column, Oid oid, qg_po
 
     qg_result_column *known = g_new0(qg_result_column, 1);
     set_type(known, column->type, column->kind, column->array_delimiter);
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&pool->types_lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&pool->types_lock);
     g_hash_table_replace(pool->types, GUINT_TO_POINTER(oid), known);
     return QG_OK;
 }
@@ -98,6 +98,6 @@ qg_status qg_types_describe(qg_result *result, qg_pool *pool, qg_error *err)
 
 void qg_types_forget(qg_pool *pool)
 {
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&pool->types_lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&pool->types_lock);
     g_hash_table_remove_all(pool->types);
 }
