@@ -180,8 +180,7 @@ static qg_status build(qg_policy *policy, const qg_yaml *section, const json_t *
 qg_status qg_policy_new(qg_policy **out, const qg_config *config, const char *snapshot, qg_error *err)
 {
     *out = NULL;
-    g_autofree char *checked_form = NULL;
-    QG_TRY(qg_snapshot_parameter(&checked_form, config, err));
+    QG_TRY(qg_policy_check_form(config, err));
 
     json_error_t problem;
     json_t *facts = json_loads(snapshot, 0, &problem);

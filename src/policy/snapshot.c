@@ -4,25 +4,23 @@
 #include "policy/sql_name.h"
 
 /* The names are the keys of a map, or the items of a list. */
-static qg_status add_names(qg_buf *json, const qg_yaml *names, qg_error *err)
+static const char *name_at(const qg_yaml *names, size_t i)
 {
-    for (size_t i = 0; names && i < names->count; i++) {
-        const qg_yaml *item = &names->items[i];
-        const char *text = names->kind == QG_YAML_MAP ? item->key : item->text;
-        qg_sql_name name;
-        if (!qg_sql_name_parse(&name, text))
-            return qg_yaml_fail(item, err, "%s is not a name as SQL spells it, such as public.\"My Name\"",
-                                text);
-        qg_buf_puts(json, i ? ",[" : "[");
-        qg_buf_json(json, name.schema);
-        qg_buf_putc(json, ',');
-        qg_buf_json(json, name.name);
-        qg_buf_putc(json, ']');
-    }
+    return names->kind == QG_YAML_MAP ? names->items[i].key : names->items[i].text;
+}
+
+static qg_status check_names(const qg_yaml *names, qg_error *err)
+{
+    qg_sql_name name;
+    for (size_t i = 0; names && i < names->count; i++)
+        if (!qg_sql_name_parse(&name, name_at(names, i)))
+            return qg_yaml_fail(&names->items[i], err,
+                                "%s is not a name as SQL spells it, such as public.\"My Name\"",
+                                name_at(names, i));
     return QG_OK;
 }
 
-qg_status qg_snapshot_parameter(char **out, const qg_config *config, qg_error *err)
+qg_status qg_policy_check_form(const qg_config *config, qg_error *err)
 {
     const qg_yaml *section = qg_config_section(config, "policy");
     if (!section) {
@@ -36,12 +34,32 @@ qg_status qg_snapshot_parameter(char **out, const qg_config *config, qg_error *e
         return qg_yaml_fail(tables ? tables : section, err, "policy.tables must map each table to its rule");
     const qg_yaml *functions = NULL;
     QG_TRY(qg_yaml_strings(&functions, section, "functions", err));
+    QG_TRY(check_names(tables, err));
+    return check_names(functions, err);
+}
 
-    g_auto(qg_buf) json = QG_BUF(G_MAXINT);
+static void add_names(qg_buf *json, const qg_yaml *names)
+{
+    for (size_t i = 0; names && i < names->count; i++) {
+        qg_sql_name name;
+        qg_sql_name_parse(&name, name_at(names, i));
+        qg_buf_puts(json, i ? ",[" : "[");
+        qg_buf_json(json, name.schema);
+        qg_buf_putc(json, ',');
+        qg_buf_json(json, name.name);
+        qg_buf_putc(json, ']');
+    }
+}
+
+qg_status qg_snapshot_parameter(char **out, const qg_config *config, qg_error *err)
+{
+    QG_TRY(qg_policy_check_form(config, err));
+    const qg_yaml *section = qg_config_section(config, "policy");
+    qg_buf json = QG_BUF(G_MAXINT);
     qg_buf_puts(&json, "{\"tables\":[");
-    QG_TRY(add_names(&json, tables, err));
+    add_names(&json, qg_yaml_get(section, "tables"));
     qg_buf_puts(&json, "],\"functions\":[");
-    QG_TRY(add_names(&json, functions, err));
+    add_names(&json, qg_yaml_get(section, "functions"));
     qg_buf_puts(&json, "]}");
     *out = qg_buf_steal(&json);
     return QG_OK;
