@@ -3,6 +3,22 @@
 #include "base/buf.h"
 #include "policy/sql_name.h"
 
+/* The text of snapshot.sql. */
+extern const char qg_snapshot_query[];
+
+char *qg_snapshot_statement(qg_snapshot_part part)
+{
+    const char *between = strstr(qg_snapshot_query, ";\n");
+    return part == QG_SNAPSHOT_TABLES ? g_strndup(qg_snapshot_query, (size_t)(between - qg_snapshot_query))
+                                      : g_strdup(between + 1);
+}
+
+char *qg_snapshot_join(const char *tables, const char *routines)
+{
+    /* A comma takes the place of the braces that meet. */
+    return g_strdup_printf("%.*s,%s", (int)strlen(tables) - 1, tables, routines + 1);
+}
+
 /* The names are the keys of a map, or the items of a list. */
 static const char *name_at(const qg_yaml *names, size_t i)
 {

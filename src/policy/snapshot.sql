@@ -1,12 +1,10 @@
--- The catalog as far as the policy needs it, as one JSON document. catalog.c and rules.c read it.
+-- The catalog as far as the policy needs it, as two JSON objects. catalog.c and rules.c read their members.
 -- $1 is {"tables": [[schema, name], ...], "functions": [[schema, name], ...]}; an empty schema means the path.
 -- Lookups are scalar subqueries, which plan far faster than joins on a new connection.
+-- snapshot.c cuts this file in two at the one semicolon that ends a line.
+
+-- The first statement: tables and their types.
 WITH RECURSIVE
-path AS (
-  SELECT n.oid, n.nspname, p.position
-  FROM unnest(current_schemas(true)) WITH ORDINALITY p (name, position)
-  JOIN pg_namespace n ON n.nspname = p.name
-),
 wanted AS (
   SELECT w.position, (
     SELECT c.oid FROM pg_class c
@@ -16,15 +14,6 @@ wanted AS (
   ) AS oid
   FROM json_array_elements($1::text::json -> 'tables') WITH ORDINALITY w (name, position)
 ),
-listed AS (
-  SELECT f.position, ARRAY(
-    SELECT p.oid FROM pg_proc p
-    WHERE p.proname = (f.name ->> 1)::name AND p.prokind <> 'p'
-      AND CASE f.name ->> 0 WHEN '' THEN pg_function_is_visible(p.oid)
-          ELSE p.pronamespace = (SELECT oid FROM pg_namespace WHERE nspname = (f.name ->> 0)::name) END
-  ) AS oids
-  FROM json_array_elements($1::text::json -> 'functions') WITH ORDINALITY f (name, position)
-),
 -- A level at a time: a plain recursive UNION spends 9 ms clearing its hash table.
 type_level (oids) AS (
   SELECT ARRAY(SELECT DISTINCT atttypid FROM pg_attribute WHERE attrelid = ANY (ARRAY(SELECT oid FROM wanted)) AND attnum > 0)
@@ -32,26 +21,12 @@ type_level (oids) AS (
   SELECT ARRAY(
     SELECT unnest(ARRAY[t.typbasetype, t.typelem] || ARRAY(SELECT atttypid FROM pg_attribute WHERE attrelid = t.typrelid AND attnum > 0))
     FROM pg_type t WHERE t.oid = ANY (oids))
-  FROM type_level WHERE oids <> '{}'
-),
-used_type (oid) AS (SELECT DISTINCT unnest(oids) FROM type_level),
-routine AS (
-  SELECT 'pg_operator'::regclass AS catalog, oid, oprname AS name, oprnamespace AS schema, oprcode::oid AS function
-  FROM pg_operator
-  WHERE oid >= 16384
-  UNION ALL
-  SELECT 'pg_proc', oid, proname, pronamespace, oid
-  FROM pg_proc p
-  WHERE oid >= 16384 AND prokind <> 'p' AND oid <> ALL (ARRAY(SELECT unnest(oids) FROM listed))
-    AND (SELECT true FROM pg_proc builtin WHERE builtin.proname = p.proname AND builtin.oid < 16384 LIMIT 1)
-  UNION ALL
-  SELECT 'pg_proc', oid, proname, pronamespace, oid FROM pg_proc WHERE oid = ANY (ARRAY(SELECT unnest(oids) FROM listed))
+  FROM type_level WHERE cardinality(oids) > 0
 )
 SELECT json_build_object(
   'too_old', current_setting('server_version_num')::int < 140000,
   'database', current_database(),
-  'path', ARRAY(SELECT nspname FROM path ORDER BY position),
-  'functions', ARRAY(SELECT cardinality(oids) > 0 FROM listed ORDER BY position),
+  'path', current_schemas(true),
 
   'tables', ARRAY(SELECT (
     SELECT json_build_object(
@@ -87,7 +62,7 @@ SELECT json_build_object(
     FROM pg_class c WHERE c.oid = wanted.oid
   ) FROM wanted ORDER BY position),
 
-  'types', ARRAY(SELECT (
+  'types', ARRAY(
     SELECT json_build_object(
       'oid', t.oid::bigint,
       'schema', (SELECT nspname FROM pg_namespace WHERE oid = t.typnamespace),
@@ -101,15 +76,54 @@ SELECT json_build_object(
       'fields', ARRAY(
         SELECT json_build_array(attnum, attname, quote_ident(attname), atttypid::bigint)
         FROM pg_attribute WHERE attrelid = t.typrelid AND attnum > 0 AND NOT attisdropped ORDER BY attnum))
-    FROM pg_type t WHERE t.oid = used_type.oid
-  ) FROM used_type WHERE oid <> 0 ORDER BY oid),
+    FROM pg_type t WHERE t.oid = ANY (ARRAY(SELECT unnest(oids) FROM type_level)) ORDER BY t.oid),
+
+  -- Only needed to say "did you mean".
+  'all_tables', CASE WHEN EXISTS (SELECT FROM wanted WHERE oid IS NULL) THEN ARRAY(
+    SELECT relnamespace::regnamespace::text || '.' || quote_ident(relname) FROM pg_class
+    WHERE oid >= 16384 AND relkind = ANY ('{r,p,v,m,f}') AND NOT relispartition) END
+)::text,
+-- Whether the second statement could find anything. It must hold if any arm of `routine` has a row.
+EXISTS (SELECT FROM pg_operator WHERE oid >= 16384)
+OR EXISTS (
+  SELECT FROM pg_proc p
+  WHERE oid >= 16384
+    AND (SELECT true FROM pg_proc builtin WHERE builtin.proname = p.proname AND builtin.oid < 16384 LIMIT 1))
+OR json_array_length($1::text::json -> 'functions') > 0;
+
+-- The second statement: functions and operators. Planning it takes a new connection over half as long as the
+-- first, even where there are none. It refers to nothing that the first found, so they need not run together.
+WITH
+listed AS (
+  SELECT f.position, ARRAY(
+    SELECT p.oid FROM pg_proc p
+    WHERE p.proname = (f.name ->> 1)::name AND p.prokind <> 'p'
+      AND CASE f.name ->> 0 WHEN '' THEN pg_function_is_visible(p.oid)
+          ELSE p.pronamespace = (SELECT oid FROM pg_namespace WHERE nspname = (f.name ->> 0)::name) END
+  ) AS oids
+  FROM json_array_elements($1::text::json -> 'functions') WITH ORDINALITY f (name, position)
+),
+routine AS (
+  SELECT 'pg_operator'::regclass AS catalog, oid, oprname AS name, oprnamespace AS schema, oprcode::oid AS function
+  FROM pg_operator
+  WHERE oid >= 16384
+  UNION ALL
+  SELECT 'pg_proc', oid, proname, pronamespace, oid
+  FROM pg_proc p
+  WHERE oid >= 16384 AND prokind <> 'p' AND oid <> ALL (ARRAY(SELECT unnest(oids) FROM listed))
+    AND (SELECT true FROM pg_proc builtin WHERE builtin.proname = p.proname AND builtin.oid < 16384 LIMIT 1)
+  UNION ALL
+  SELECT 'pg_proc', oid, proname, pronamespace, oid FROM pg_proc WHERE oid = ANY (ARRAY(SELECT unnest(oids) FROM listed))
+)
+SELECT json_build_object(
+  'functions', ARRAY(SELECT cardinality(oids) > 0 FROM listed ORDER BY position),
 
   'routines', ARRAY(SELECT (
     SELECT json_build_object(
       'operator', r.catalog = 'pg_operator'::regclass,
       'name', r.name,
-      'schema', (SELECT nspname FROM pg_namespace WHERE oid = r.schema),
-      'on_path', r.schema = ANY (ARRAY(SELECT oid FROM path)),
+      'schema', n.nspname,
+      'on_path', n.nspname = ANY (current_schemas(true)),
       'listed', p.oid = ANY (ARRAY(SELECT unnest(oids) FROM listed)),
       'extension', p.provolatile <> 'v' AND (
         SELECT true FROM pg_depend WHERE (classid, objid, deptype) = (r.catalog, r.oid, 'e') LIMIT 1),
@@ -138,10 +152,6 @@ SELECT json_build_object(
           WHERE attrelid = (SELECT typrelid FROM pg_type WHERE oid = p.prorettype) AND attnum > 0 AND NOT attisdropped
         ) o ORDER BY number))
     FROM pg_proc p WHERE p.oid = r.function
-  ) FROM routine r ORDER BY (SELECT position FROM path WHERE oid = r.schema) DESC, r.oid),
-
-  -- Only needed to say "did you mean".
-  'all_tables', CASE WHEN EXISTS (SELECT FROM wanted WHERE oid IS NULL) THEN ARRAY(
-    SELECT relnamespace::regnamespace::text || '.' || quote_ident(relname) FROM pg_class
-    WHERE oid >= 16384 AND relkind = ANY ('{r,p,v,m,f}') AND NOT relispartition) END
+  ) FROM routine r JOIN pg_namespace n ON n.oid = r.schema
+  ORDER BY array_position(current_schemas(true), n.nspname) DESC, r.oid)
 )::text

@@ -5,6 +5,7 @@ PYTHONPATH=tests python -m oracle.snapshot
 
 import hashlib
 import json
+from typing import Any
 
 import psycopg
 from oracle import world
@@ -35,13 +36,22 @@ def one_item_a_line(document: dict[str, object]) -> str:
     return "{" + ",\n".join(f'"{key}": {spell(value)}' for key, value in document.items()) + "}\n"
 
 
-def main() -> None:
+def read_parts(database: postgres.Database, policy: dict[str, Any]) -> tuple[Any, bool, Any]:
+    """The first statement's object, whether it calls for the second statement, and the second's object."""
     names = {
-        key: [name.replace('"', "").split(".") for name in POLICY[key]] for key in ("tables", "functions")
+        key: [name.replace('"', "").split(".") for name in policy[key]] for key in ("tables", "functions")
     }
-    with postgres.temporary_cluster() as cluster, cluster.create_database(SCHEMA).connect() as connection:
-        [(text,)] = psycopg.RawCursor(connection).execute(QUERY, [json.dumps(names)])
-    (FOLDER / "snapshot.json").write_text(one_item_a_line({"sources": digest(), **json.loads(text)}))
+    first, second = QUERY.split(";\n")
+    with database.connect() as connection:
+        [(tables, has_routines)] = psycopg.RawCursor(connection).execute(first, [json.dumps(names)])
+        [(routines,)] = psycopg.RawCursor(connection).execute(second, [json.dumps(names)])
+    return json.loads(tables), has_routines, json.loads(routines)
+
+
+def main() -> None:
+    with postgres.temporary_cluster() as cluster:
+        tables, _, routines = read_parts(cluster.create_database(SCHEMA), POLICY)
+    (FOLDER / "snapshot.json").write_text(one_item_a_line({"sources": digest(), **tables, **routines}))
     command.write_config(FOLDER / "policy.json", policy=POLICY)
 
 
