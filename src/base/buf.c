@@ -1,6 +1,7 @@
 #include "base/buf.h"
 
 #include <errno.h>
+#include <stdint.h>
 #include <stdio.h>
 
 enum { FIRST_CAPACITY = 1000 };
@@ -69,19 +70,35 @@ static void add_json_escape(qg_buf *buf, unsigned char byte)
     }
 }
 
+/* How many leading bytes stand for themselves in a JSON string. */
+static size_t json_plain_prefix(const char *text, size_t length)
+{
+    /* Eight bytes at a time: subtracting sets the top bit of a control, or of a byte that XOR has made zero.
+     */
+    const uint64_t ones = 0x0101010101010101;
+    size_t at = 0;
+    for (uint64_t word; at + sizeof word <= length; at += sizeof word) {
+        memcpy(&word, text + at, sizeof word);
+        uint64_t borrows =
+            (word - ones * ' ') | ((word ^ (ones * '"')) - ones) | ((word ^ (ones * '\\')) - ones);
+        if (borrows & ~word & (ones * 0x80))
+            break;
+    }
+    while (at < length && (unsigned char)text[at] >= ' ' && text[at] != '"' && text[at] != '\\')
+        at++;
+    return at;
+}
+
 void qg_buf_json_bytes(qg_buf *buf, const char *text, size_t length)
 {
     qg_buf_putc(buf, '"');
-    size_t start = 0;
-    for (size_t i = 0; i < length; i++) {
-        unsigned char byte = (unsigned char)text[i];
-        if (G_LIKELY(byte >= ' ' && byte != '"' && byte != '\\'))
-            continue;
-        qg_buf_add(buf, text + start, i - start);
-        add_json_escape(buf, byte);
-        start = i + 1;
+    for (size_t at = 0; at < length;) {
+        size_t plain = json_plain_prefix(text + at, length - at);
+        qg_buf_add(buf, text + at, plain);
+        at += plain;
+        if (at < length)
+            add_json_escape(buf, (unsigned char)text[at++]);
     }
-    qg_buf_add(buf, text + start, length - start);
     qg_buf_putc(buf, '"');
 }
 

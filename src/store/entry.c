@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/escape.h"
 #include "store/id.h"
 #include "store/rows.h"
 
@@ -108,6 +109,12 @@ static void encode_result(const char **entry, qg_arena *arena, const qg_record *
     entry[QG_FIELD_ROWS_DIGEST] = qg_arena_strdup(arena, digest);
 }
 
+/* GLib goes a byte at a time, which tells on megabytes of rows. */
+static bool is_utf8(const char *text)
+{
+    return g_utf8_validate(text + qg_plain_prefix(text, strlen(text)), -1, NULL);
+}
+
 void qg_entry_encode(const char *entry[QG_FIELD_COUNT], qg_arena *arena, const qg_record *record,
                      bool keeps_rows)
 {
@@ -139,7 +146,7 @@ void qg_entry_encode(const char *entry[QG_FIELD_COUNT], qg_arena *arena, const q
 
     /* A refused request may be any bytes, and PostgreSQL would fail the whole commit for them. */
     for (int i = 0; i < QG_FIELD_COUNT; i++) {
-        if (entry[i] && !g_utf8_validate(entry[i], -1, NULL)) {
+        if (entry[i] && !is_utf8(entry[i])) {
             g_autofree char *valid = g_utf8_make_valid(entry[i], -1);
             entry[i] = qg_arena_strdup(arena, valid);
         }
