@@ -155,8 +155,7 @@ static qg_status answer_lines(batch *b, qg_status *worst, qg_error *err)
 
 static qg_status run_batch(batch *b, qg_error *err)
 {
-    static char stdout_buffer[64 * 1024];
-    (void)setvbuf(stdout, stdout_buffer, _IOFBF, sizeof stdout_buffer);
+    qg_buffer_output();
     b->text = QG_BUF(QG_MAX_INPUT_BYTES);
     b->output = QG_BUF(G_MAXSIZE / 2);
     qg_status worst = QG_OK;

@@ -19,8 +19,9 @@ static void print_line(qg_buf *line)
 
 static bool could_be_formula(const char *text)
 {
-    const char *first = text + strspn(text, " \n");
-    return *first && strchr("=+-@\t\r", *first);
+    while (*text == ' ' || *text == '\n')
+        text++;
+    return *text == '=' || *text == '+' || *text == '-' || *text == '@' || *text == '\t' || *text == '\r';
 }
 
 void qg_buf_csv(qg_buf *out, const char *text, bool is_number)
@@ -52,20 +53,24 @@ void qg_buf_csv(qg_buf *out, const char *text, bool is_number)
         qg_buf_putc(out, '"');
 }
 
+void qg_print_csv_row(qg_buf *line, const char *const *cells, const bool *is_number, size_t count)
+{
+    for (size_t column = 0; column < count; column++) {
+        if (column)
+            qg_buf_putc(line, ',');
+        qg_buf_csv(line, cells[column], is_number && is_number[column]);
+    }
+    if (!line->length) /* readers skip a blank line, and would lose the row */
+        qg_buf_puts(line, "\"\"");
+    print_line(line);
+}
+
 static void print_csv(const qg_grid *grid)
 {
     g_auto(qg_buf) line = QG_BUF(G_MAXSIZE / 2);
-    for (size_t row = 0; row <= grid->row_count; row++) {
-        const char *const *cells = row ? grid->cells + (row - 1) * grid->column_count : grid->names;
-        for (size_t column = 0; column < grid->column_count; column++) {
-            if (column)
-                qg_buf_putc(&line, ',');
-            qg_buf_csv(&line, cells[column], row && is_number_column(grid, column));
-        }
-        if (!line.length) /* readers skip a blank line, and would lose the row */
-            qg_buf_puts(&line, "\"\"");
-        print_line(&line);
-    }
+    qg_print_csv_row(&line, grid->names, NULL, grid->column_count);
+    for (size_t row = 0; row < grid->row_count; row++)
+        qg_print_csv_row(&line, grid->cells + row * grid->column_count, grid->is_number, grid->column_count);
 }
 
 /* Puts a value in `shown` as the table will print it, and returns its width. */

@@ -5,6 +5,12 @@
 /* How many characters of a long line of SQL are shown on each side of an error. */
 enum { CONTEXT_CHARACTERS = 50 };
 
+void qg_buffer_output(void)
+{
+    static char buffer[64 * 1024];
+    (void)setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
+}
+
 static void print_escaped(FILE *stream, const char *text, const char *kept)
 {
     size_t length = strlen(text);
@@ -75,6 +81,38 @@ void qg_print_no_access(void)
                 stderr);
 }
 
+static void read_row(const char **cells, const qg_result *result, size_t row)
+{
+    for (size_t column = 0; column < result->column_count; column++)
+        cells[column] = qg_result_value(result, row, column);
+}
+
+static void print_as_table(const qg_result *result, const char *const *names, const bool *is_number)
+{
+    size_t count = result->column_count;
+    g_autofree const char **cells = g_new(const char *, result->row_count *count + 1);
+    for (size_t row = 0; row < result->row_count; row++)
+        read_row(cells + row * count, result, row);
+    qg_print_grid(&(qg_grid){names, is_number, count, cells, result->row_count}, QG_FORMAT_TABLE);
+    printf("(%zu row%s%s)\n", result->row_count, result->row_count == 1 ? "" : "s",
+           result->truncated ? ", truncated: there are more than policy.max_rows" : "");
+}
+
+/* A row at a time, since CSV has no widths to find and a grid of all the cells takes megabytes. */
+static void print_as_csv(const qg_result *result, const char *const *names, const bool *is_number)
+{
+    g_auto(qg_buf) line = QG_BUF(G_MAXSIZE / 2);
+    g_autofree const char **cells = g_new(const char *, result->column_count);
+    qg_print_csv_row(&line, names, NULL, result->column_count);
+    for (size_t row = 0; row < result->row_count; row++) {
+        read_row(cells, result, row);
+        qg_print_csv_row(&line, cells, is_number, result->column_count);
+    }
+    if (result->truncated)
+        (void)fprintf(stderr, "note: truncated to the first %zu rows (policy.max_rows).\n",
+                      result->row_count);
+}
+
 static void print_result(const qg_result *result, qg_format format)
 {
     size_t count = result->column_count;
@@ -84,18 +122,10 @@ static void print_result(const qg_result *result, qg_format format)
         names[i] = result->columns[i].name;
         is_number[i] = result->columns[i].kind == QG_VALUE_NUMBER && !result->columns[i].array_delimiter;
     }
-    g_autofree const char **cells = g_new(const char *, result->row_count *count + 1);
-    for (size_t row = 0; row < result->row_count; row++)
-        for (size_t column = 0; column < count; column++)
-            cells[row * count + column] = qg_result_value(result, row, column);
-    qg_print_grid(&(qg_grid){names, is_number, count, cells, result->row_count}, format);
-
-    if (format == QG_FORMAT_TABLE)
-        printf("(%zu row%s%s)\n", result->row_count, result->row_count == 1 ? "" : "s",
-               result->truncated ? ", truncated: there are more than policy.max_rows" : "");
-    else if (result->truncated)
-        (void)fprintf(stderr, "note: truncated to the first %zu rows (policy.max_rows).\n",
-                      result->row_count);
+    if (format == QG_FORMAT_CSV)
+        print_as_csv(result, names, is_number);
+    else
+        print_as_table(result, names, is_number);
 }
 
 qg_status qg_print_answer(const qg_cli *cli, const qg_answer *answer)

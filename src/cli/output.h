@@ -5,6 +5,9 @@
 
 #include "cli/cli.h"
 
+/* Writes standard output a pipe's capacity at a time. Call it before printing anything. */
+void qg_buffer_output(void);
+
 /* Prints text with every control character but newline and tab spelled out, so it cannot drive a terminal. */
 void qg_print_text(FILE *stream, const char *text);
 /* Prints a line of JSON on standard output. */
@@ -26,6 +29,8 @@ typedef struct qg_grid {
 
 /* Prints aligned columns, or with QG_FORMAT_CSV a header and rows in which no cell is a formula. */
 void qg_print_grid(const qg_grid *grid, qg_format format);
+/* Prints one such CSV row. `line` is an empty buffer to work in, and `is_number` may be NULL. */
+void qg_print_csv_row(qg_buf *line, const char *const *cells, const bool *is_number, size_t count);
 /* Appends one such CSV cell. */
 void qg_buf_csv(qg_buf *out, const char *text, bool is_number);
 

@@ -4,6 +4,7 @@
 #include "cli/batch.h"
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "store/store.h"
 
 /* Fails before any input is read if the policy or the caller is at fault. */
 static qg_status open_gate(qg_gate **out, const qg_cli *cli, qg_error *err)
@@ -52,6 +53,24 @@ static qg_status check(const qg_cli *cli, qg_error *err)
     return status > QG_REFUSED ? status : print_verdict(cli, scoped, sql, err);
 }
 
+static void *disconnect_store(void *store)
+{
+    qg_store_disconnect(store);
+    return NULL;
+}
+
+/* The record is durable already, but closing the audit writes its rows again, and need not wait its turn. */
+static qg_status print_while_closing(const qg_cli *cli, const qg_answer *answer, qg_error *err)
+{
+    qg_store *store = NULL;
+    QG_TRY(qg_engine_store(&store, cli->engine, err));
+    GThread *closing = g_thread_try_new("close-audit", disconnect_store, store, NULL);
+    qg_status status = qg_print_answer(cli, answer);
+    if (closing)
+        g_thread_join(closing);
+    return status;
+}
+
 static qg_status run(const qg_cli *cli, qg_error *err)
 {
     g_autoptr(qg_gate) gate = NULL;
@@ -63,7 +82,9 @@ static qg_status run(const qg_cli *cli, qg_error *err)
     qg_request request = {.caller = cli->caller, .text = sql, .observer = qg_cli_interruptible()};
     g_autoptr(qg_answer) answer = NULL;
     QG_TRY(qg_run(&answer, cli->engine, &request, err));
-    return qg_print_answer(cli, answer);
+    if (!isatty(STDOUT_FILENO))
+        qg_buffer_output();
+    return print_while_closing(cli, answer, err);
 }
 
 const qg_command qg_command_check = {

@@ -81,6 +81,13 @@ void qg_links_free(qg_links *links)
     g_free(links);
 }
 
+void qg_links_disconnect(qg_links *links)
+{
+    pthread_rwlock_wrlock(&fork_lock);
+    disconnect_all(links, NULL);
+    pthread_rwlock_unlock(&fork_lock);
+}
+
 /* Sets `*out` even if connecting fails: hand it to give_back either way. */
 static qg_status take(void ***out, qg_links *links, qg_error *err)
 {

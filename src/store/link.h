@@ -53,6 +53,8 @@ typedef qg_status (*qg_link_setup)(const qg_driver *driver, void *connection, qg
 /* Connects on demand, up to `limit` times at once. `setup` may be NULL. */
 qg_links *qg_links_new(const qg_driver *driver, const char *target, int limit, qg_link_setup setup);
 void qg_links_free(qg_links *links);
+/* Closes every connection, once work in progress is done. They open again on demand. */
+void qg_links_disconnect(qg_links *links);
 
 /* The driver's calls, on a pooled connection. `visitor` may be NULL. */
 qg_status qg_links_run(qg_links *links, qg_link_mode mode, const qg_statement *statements, size_t count,

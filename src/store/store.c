@@ -46,6 +46,12 @@ void qg_store_free(qg_store *store)
     g_free(store);
 }
 
+void qg_store_disconnect(qg_store *store)
+{
+    qg_links_disconnect(store->links);
+    qg_links_disconnect(store->writer);
+}
+
 const char *qg_store_location(const qg_store *store)
 {
     return store->location;

@@ -13,6 +13,9 @@ qg_status qg_store_open(qg_store **out, const qg_config *config, qg_error *err);
 void qg_store_free(qg_store *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(qg_store, qg_store_free)
 
+/* Does now the slow part of freeing: SQLite copies its log into the file. The store remains usable. */
+void qg_store_disconnect(qg_store *store);
+
 /* Makes one durable write that changes nothing, to learn whether a record could be written now. */
 qg_status qg_store_probe(qg_store *store, qg_error *err);
 /* The file's path, or the database's name and host. Never holds a password. */
