@@ -57,7 +57,7 @@ qg_status qg_job_check(qg_job *job, const char *sql, qg_error *err)
 {
     qg_answer *answer = job->answer;
     size_t length = strlen(sql);
-    g_autofree char *earlier_sql = answer->sql;
+    G_GNUC_UNUSED g_autofree char *earlier_sql = answer->sql;
     /* Text that the gate refuses for its size or its bytes is kept only as far as it safely can be. */
     answer->sql = g_utf8_make_valid(sql, (gssize)MIN(length, QG_MAX_SQL_BYTES));
     g_clear_pointer(&answer->scoped_sql, g_free);
