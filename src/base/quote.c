@@ -26,3 +26,14 @@ void qg_buf_sql_name(qg_buf *buf, const char *name)
 {
     add_quoted(buf, name, '"', "\"");
 }
+
+void qg_buf_array_item(qg_buf *buf, const char *item)
+{
+    qg_buf_putc(buf, '"');
+    for (; *item; item++) {
+        if (*item == '"' || *item == '\\')
+            qg_buf_putc(buf, '\\');
+        qg_buf_putc(buf, *item);
+    }
+    qg_buf_putc(buf, '"');
+}

@@ -75,13 +75,8 @@ static void add_groups(setup *select, const char *name, const qg_caller *caller)
     g_auto(qg_buf) array = QG_BUF(G_MAXINT);
     qg_buf_putc(&array, '{');
     for (size_t i = 0; i < caller->group_count; i++) {
-        qg_buf_puts(&array, i ? ",\"" : "\"");
-        for (const char *at = caller->groups[i]; *at; at++) {
-            if (*at == '"' || *at == '\\')
-                qg_buf_putc(&array, '\\');
-            qg_buf_putc(&array, *at);
-        }
-        qg_buf_putc(&array, '"');
+        qg_buf_puts(&array, i ? "," : "");
+        qg_buf_array_item(&array, caller->groups[i]);
     }
     qg_buf_putc(&array, '}');
     add_setting(select, name, qg_buf_text(&array));

@@ -49,17 +49,6 @@ static void write_equality(writer *w, const qg_column *column, const char *id)
     qg_buf_sql_string(w->out, id);
 }
 
-static void write_array_item(qg_buf *out, const char *item)
-{
-    qg_buf_putc(out, '"');
-    for (; *item; item++) {
-        if (*item == '"' || *item == '\\')
-            qg_buf_putc(out, '\\');
-        qg_buf_putc(out, *item);
-    }
-    qg_buf_putc(out, '"');
-}
-
 static void write_list(qg_buf *out, const qg_table *table, const qg_caller *caller,
                        void (*write_item)(qg_buf *, const char *))
 {
@@ -86,7 +75,7 @@ static void write_groups(writer *w, const qg_table *table, const qg_caller *call
     }
     g_auto(qg_buf) array = QG_BUF(G_MAXINT);
     qg_buf_putc(&array, '{');
-    write_list(&array, table, caller, write_array_item);
+    write_list(&array, table, caller, qg_buf_array_item);
     qg_buf_putc(&array, '}');
     qg_buf_puts(w->out, " && ");
     qg_buf_sql_string(w->out, qg_buf_text(&array));
