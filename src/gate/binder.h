@@ -63,6 +63,7 @@ typedef struct qg_range {
     const qg_column *columns;
     size_t column_count;
     size_t star_count; /* how many of the columns `*` gives */
+    size_t search_count; /* how many at the end come from a CTE's SEARCH and CYCLE */
     struct qg_level *level;
     struct qg_range *next; /* the visible range before it */
 
@@ -85,7 +86,6 @@ typedef struct qg_range {
     bool is_subquery;    /* or a CTE that does not recurse: the planner may flatten it */
     bool is_lateral;
     bool is_function;
-    bool has_search_columns;
     bool is_scalar;                    /* a function's one column, which its name also means */
     bool is_nullable;                  /* by an outer join */
     bool is_open;                      /* the planner could take a condition on it to hidden rows */
@@ -260,6 +260,8 @@ qg_range *qg_bind_from_item(qg_binder *b, const Node *item, qg_conditions *condi
 void qg_read_subquery(qg_range *range, const qg_outputs *outputs);
 /* Names a range, under another alias if its own would capture a name. */
 void qg_name_range(qg_binder *b, qg_range *range, const char *name, int location);
+/* Emits the range's alias, with a list of its first columns. */
+void qg_emit_range_name(qg_binder *b, const qg_range *range, size_t column_count);
 /* Names the range by its alias, or else by `name`, and emits that. */
 void qg_emit_alias(qg_binder *b, qg_range *range, const Alias *alias, const char *name, int location);
 

@@ -16,7 +16,7 @@ static void touch_table_column(qg_binder *b, qg_range *range, size_t index)
 void qg_take_whole(qg_binder *b, qg_range *range)
 {
     qg_bar_witness(range);
-    if (range->has_search_columns) /* whether the server counts them depends on where the CTE is read */
+    if (range->search_count) /* whether the server counts them depends on where the CTE is read */
         qg_refuse_unsupported(b, -1,
                               "using a CTE with SEARCH or CYCLE as a whole row, or in an aliased join,");
 }

@@ -36,6 +36,16 @@ void qg_name_range(qg_binder *b, qg_range *range, const char *name, int location
             qg_arena_printf(&b->arena, "%s%d_%zu", own_prefix, b->level->depth, ++b->level->names_made);
 }
 
+void qg_emit_range_name(qg_binder *b, const qg_range *range, size_t column_count)
+{
+    qg_emit(b, range->alias);
+    for (size_t i = 0; i < column_count; i++) {
+        qg_emit(b, i ? ", " : "(");
+        qg_emit(b, range->columns[i].sql);
+    }
+    qg_emit(b, column_count ? ")" : "");
+}
+
 static void apply_alias(qg_binder *b, qg_range *range, const Alias *alias, const char *name, int location)
 {
     range->has_alias = alias != NULL;
@@ -45,16 +55,21 @@ static void apply_alias(qg_binder *b, qg_range *range, const Alias *alias, const
             qg_rename_columns(b, range->columns, range->column_count, alias->colnames, range->name);
 }
 
+/* The alias list goes on to the last column that could pass for a call, so that the server is sure to have it. */
+static size_t count_listed_columns(qg_binder *b, const qg_range *range, const Alias *alias)
+{
+    size_t given = alias ? MIN((size_t)list_length(alias->colnames), range->column_count) : 0;
+    size_t count = range->column_count - range->search_count;
+    while (count > given && qg_spend(b, 1) && !qg_policy_is_row_call(b->policy, range->columns[count - 1].name))
+        count--;
+    return MAX(count, given);
+}
+
 void qg_emit_alias(qg_binder *b, qg_range *range, const Alias *alias, const char *name, int location)
 {
     apply_alias(b, range, alias, name, location);
     qg_emit(b, " ");
-    qg_emit(b, range->alias);
-    if (alias && alias->colnames) {
-        qg_emit(b, "(");
-        qg_emit_names(b, alias->colnames);
-        qg_emit(b, ")");
-    }
+    qg_emit_range_name(b, range, b->failed ? 0 : count_listed_columns(b, range, alias));
 }
 
 static void note_table(qg_binder *b, const qg_table *table)

@@ -83,10 +83,5 @@ void qg_bind_from_function(qg_binder *b, qg_range *range, const RangeFunction *f
     name_columns(b, range, function, &columns);
     /* A call that folds to a constant dissolves, as a subquery without FROM does. */
     range->is_fenced = range->is_scalar && !gives_set(function);
-    qg_emit(b, range->alias);
-    for (size_t i = 0; i < range->column_count; i++) {
-        qg_emit(b, i ? ", " : "(");
-        qg_emit(b, range->columns[i].sql);
-    }
-    qg_emit(b, range->column_count ? ")" : "");
+    qg_emit_range_name(b, range, range->column_count);
 }

@@ -23,11 +23,26 @@ static bool has_fields(qg_binder *b, const qg_type *type, int location)
     return !b->failed;
 }
 
+/* The cast shows the verifier that this is a row, and for a name that could be a call, that it has the field. */
+static void emit_row_cast(qg_binder *b, const qg_type *row, const char *field, int location)
+{
+    const qg_type *type = row->base ? row->base : row;
+    qg_emit(b, "::");
+    if (!qg_policy_is_row_call(b->policy, field))
+        qg_emit(b, "pg_catalog.record");
+    else if (type->schema && qg_policy_find_type(b->policy, NULL, type->schema, type->name))
+        qg_emit(b, type->sql);
+    else
+        qg_refuse(b, location, "unsupported", "Read it as alias.column, if need be from a subquery of (row).*.",
+                  "the field \"%s\" could be taken for the function of that name", field);
+}
+
 static const qg_type *bind_field(qg_binder *b, const qg_type *row, const char *name, int location)
 {
     for (size_t i = 0; has_fields(b, row, location) && i < row->field_count && qg_spend(b, 1); i++) {
         if (g_str_equal(row->fields[i].name, name)) {
-            qg_emit(b, ".");
+            emit_row_cast(b, row, name, location);
+            qg_emit(b, ").");
             qg_emit(b, row->fields[i].sql);
             qg_note_type(b, row->fields[i].type);
             return qg_untraced_type(row->fields[i].type);
@@ -52,6 +67,8 @@ static void expand_fields(qg_binder *b, const qg_type *row, qg_outputs *expanded
 
 qg_value qg_bind_indirection(qg_binder *b, const A_Indirection *indirection, qg_outputs *expanded)
 {
+    for (int i = 0; i < list_length(indirection->indirection); i++) /* each field closes one, after its cast */
+        qg_emit(b, IsA(list_nth(indirection->indirection, i), String) ? "(" : "");
     qg_emit(b, "(");
     const qg_type *type = qg_bind_expression(b, indirection->arg).type;
     qg_emit(b, ")");

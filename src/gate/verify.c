@@ -1,6 +1,7 @@
 /*
  * The second opinion on final text. It shares no logic with the binder: it parses the text afresh, allows
- * only reads, and looks for each table's predicate in the tree (verify_predicate.c).
+ * only reads, looks for each table's predicate in the tree (verify_predicate.c), and makes sure that no
+ * column is a call in disguise (verify_column.c).
  */
 #include "gate/verify.h"
 
@@ -10,13 +11,6 @@
 
 /* Guards and fences deepen a query, and lists count as levels here. */
 enum { MAX_DEPTH = 12000 };
-
-/* The CTEs of one WITH that a name can mean. */
-typedef struct qg_cte_scope {
-    const List *ctes;
-    int visible;
-    const struct qg_cte_scope *outer;
-} qg_cte_scope;
 
 /* As raw_expression_tree_walker expects, these return true to stop. */
 static bool walk(Node *node, void *data);
@@ -28,19 +22,35 @@ static bool reject(qg_verifier *v, const char *problem, const char *name)
     return true;
 }
 
-static bool is_cte(const qg_verifier *v, const RangeVar *name)
+const CommonTableExpr *qg_cte_named(const qg_cte_scope *scope, const char *name)
 {
-    for (const qg_cte_scope *scope = v->ctes; scope; scope = scope->outer)
+    for (; scope; scope = scope->outer)
         for (int i = scope->visible - 1; i >= 0; i--)
-            if (g_str_equal(((const CommonTableExpr *)list_nth(scope->ctes, i))->ctename, name->relname))
-                return true;
-    return false;
+            if (g_str_equal(((const CommonTableExpr *)list_nth(scope->ctes, i))->ctename, name))
+                return list_nth(scope->ctes, i);
+    return NULL;
+}
+
+static const qg_from_scope *with_item(const qg_verifier *v, const qg_from_scope *outer, const Node *item)
+{
+    qg_from_scope *scope = palloc(sizeof *scope);
+    *scope = (qg_from_scope){item, v->ctes, outer};
+    return scope;
+}
+
+static bool walk_seeing(qg_verifier *v, Node *node, const qg_from_scope *from)
+{
+    const qg_from_scope *before = v->from;
+    v->from = from;
+    bool stop = walk(node, v);
+    v->from = before;
+    return stop;
 }
 
 static bool walk_table(qg_verifier *v, const RangeVar *name, const Node *condition)
 {
     if (!name->schemaname)
-        return !is_cte(v, name) && reject(v, "it does not give the schema of ", name->relname);
+        return !qg_cte_named(v->ctes, name->relname) && reject(v, "it does not give the schema of ", name->relname);
     const qg_table *table = qg_policy_find(v->gate->policy, v->caller, name->schemaname, name->relname);
     if (!table || name->catalogname)
         return reject(v, "it reads a table outside the policy, ", name->relname);
@@ -48,35 +58,49 @@ static bool walk_table(qg_verifier *v, const RangeVar *name, const Node *conditi
            reject(v, "it lacks the caller's predicate on ", table->sql);
 }
 
-/* `condition` is the one that every row of the item must meet before it can affect the result. */
-static bool walk_from(qg_verifier *v, Node *item, const Node *condition)
+/*
+ * `condition` is the one that every row of the item must meet before it can affect the result. Only LATERAL
+ * and functions see the `earlier` items; the rest sees those of outer SELECTs, in v->from.
+ */
+static bool walk_from(qg_verifier *v, Node *item, const Node *condition, const qg_from_scope *earlier)
 {
     if (IsA(item, RangeVar))
         return walk_table(v, (const RangeVar *)item, condition);
-    if (!IsA(item, JoinExpr))
+    if (IsA(item, RangeSubselect) && !((const RangeSubselect *)item)->lateral)
         return walk(item, v);
+    v->has_function_range |= IsA(item, RangeFunction);
+    if (!IsA(item, JoinExpr))
+        return walk_seeing(v, item, earlier);
     if (++v->depth > MAX_DEPTH)
         return reject(v, "it is nested too deeply", "");
 
     const JoinExpr *join = (const JoinExpr *)item;
     bool is_full = join->jointype == JOIN_FULL;
     const Node *kept = is_full || join->alias ? NULL : condition;
-    bool stop = walk_from(v, join->larg, join->jointype == JOIN_RIGHT ? join->quals : kept) ||
-                walk_from(v, join->rarg, join->jointype == JOIN_LEFT ? join->quals : kept) ||
-                walk(join->quals, v);
+    bool stop = walk_from(v, join->larg, join->jointype == JOIN_RIGHT ? join->quals : kept, earlier) ||
+                walk_from(v, join->rarg, join->jointype == JOIN_LEFT ? join->quals : kept,
+                          with_item(v, earlier, join->larg)) ||
+                walk_seeing(v, join->quals, with_item(v, with_item(v, v->from, join->larg), join->rarg));
     v->depth--;
     return stop;
 }
 
 static bool walk_clauses(qg_verifier *v, const SelectStmt *select)
 {
-    for (int i = 0; i < list_length(select->fromClause); i++)
-        if (walk_from(v, list_nth(select->fromClause, i), select->whereClause))
+    const qg_from_scope *outer = v->from;
+    const qg_from_scope *own = select->valuesLists ? with_item(v, outer, (const Node *)select) : outer;
+    for (int i = 0; i < list_length(select->fromClause); i++) {
+        if (walk_from(v, list_nth(select->fromClause, i), select->whereClause, own))
             return true;
+        own = with_item(v, own, list_nth(select->fromClause, i));
+    }
     SelectStmt rest = *select;
     rest.fromClause = NULL;
     rest.withClause = NULL;
-    return raw_expression_tree_walker((Node *)&rest, walk, v);
+    v->from = own;
+    bool stop = raw_expression_tree_walker((Node *)&rest, walk, v);
+    v->from = outer;
+    return stop;
 }
 
 static bool walk_select(qg_verifier *v, const SelectStmt *select)
@@ -114,6 +138,12 @@ static bool walk_node(qg_verifier *v, Node *node)
 {
     switch (nodeTag(node)) {
     case T_ColumnRef:
+        return !qg_column_is_no_call(v, (const ColumnRef *)node) &&
+               reject(v, "a column might run as a call to ", qg_last_name(((const ColumnRef *)node)->fields));
+    case T_A_Indirection:
+        if (!qg_fields_are_no_calls(v, (const A_Indirection *)node))
+            return reject(v, "a field might run as a call", "");
+        return raw_expression_tree_walker(node, walk, v);
     case T_A_Const:
     case T_A_Star:
     case T_Alias:
@@ -140,7 +170,6 @@ static bool walk_node(qg_verifier *v, Node *node)
     case T_GroupingSet:
     case T_A_ArrayExpr:
     case T_RowExpr:
-    case T_A_Indirection:
     case T_A_Indices:
     case T_TypeCast:
     case T_TypeName:

@@ -168,10 +168,9 @@ bool qg_find_cte(qg_binder *b, const RangeVar *name, qg_range *range)
     bind_cte(b, cte);
     range->columns = cte->columns;
     range->column_count = cte->column_count;
+    range->search_count = cte->column_count - MIN(cte->outputs.count, cte->column_count);
     /* A star gives the columns of SEARCH and CYCLE only right beside the WITH. */
-    range->star_count =
-        cte->level == b->level ? cte->column_count : MIN(cte->outputs.count, cte->column_count);
-    range->has_search_columns = cte->node->search_clause || cte->node->cycle_clause;
+    range->star_count = cte->column_count - (cte->level == b->level ? 0 : range->search_count);
     if (!cte->is_recursive)
         qg_read_subquery(range, &cte->outputs);
     b->open_reads += range->is_open;

@@ -83,6 +83,7 @@ static const qg_type *read_type(qg_builder *builder, const json_t *facts)
         type->oid = oid;
         read_shape(builder, type, facts);
     }
+    type->schema = keep(builder, json_object_get(facts, "schema"));
     type->name = keep(builder, json_object_get(facts, "name"));
     type->sql = keep(builder, json_object_get(facts, "sql"));
     /* A table's row type would show its hidden columns, so no query may name it. */
@@ -188,4 +189,11 @@ void qg_read_routines(qg_builder *builder)
     for (size_t i = 0; i < json_array_size(routines); i++)
         if (json_is_object(json_array_get(routines, i))) /* a shell operator has no function yet */
             read_routine(builder, json_array_get(routines, i));
+}
+
+void qg_read_row_calls(qg_builder *builder)
+{
+    const json_t *names = json_object_get(builder->snapshot, "row_calls");
+    for (size_t i = 0; i < json_array_size(names); i++)
+        g_hash_table_add(builder->policy->index->row_calls, (char *)keep(builder, json_array_get(names, i)));
 }

@@ -29,6 +29,7 @@ typedef enum {
 typedef struct qg_type {
     uint32_t oid; /* 0 if only the family is known */
     qg_family family;
+    const char *schema; /* NULL for those of qg_builtin_type */
     const char *name;
     const char *sql;
     bool is_ungroupable;           /* it has no equality, like json */

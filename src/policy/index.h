@@ -25,6 +25,7 @@ typedef struct qg_policy_index {
     GHashTable *types;
     GHashTable *functions; /* name to qg_routine */
     GHashTable *operators;
+    GHashTable *row_calls; /* a set of names */
     GRegex *tenant_pattern; /* NULL for the default */
     const char *tenant_pattern_text;
 } qg_policy_index;
@@ -59,6 +60,7 @@ static inline void *qg_oid_key(const json_t *oid)
 /* catalog.c */
 void qg_read_types(qg_builder *builder);
 void qg_read_routines(qg_builder *builder);
+void qg_read_row_calls(qg_builder *builder);
 qg_column *qg_read_columns(qg_builder *builder, const json_t *columns);
 qg_entry *qg_add_entry(qg_builder *builder, GHashTable *index, const char *schema, const char *name);
 /* Lets callers who see `table` name the type and its parts. */

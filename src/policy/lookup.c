@@ -48,3 +48,8 @@ const qg_routine *qg_policy_operators(const qg_policy *policy, const char *name)
 {
     return g_hash_table_lookup(policy->index->operators, name);
 }
+
+bool qg_policy_is_row_call(const qg_policy *policy, const char *name)
+{
+    return g_hash_table_contains(policy->index->row_calls, name);
+}

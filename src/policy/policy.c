@@ -158,6 +158,7 @@ static qg_policy *new_policy(void)
         .types = g_hash_table_new(g_str_hash, g_str_equal),
         .functions = g_hash_table_new(g_str_hash, g_str_equal),
         .operators = g_hash_table_new(g_str_hash, g_str_equal),
+        .row_calls = g_hash_table_new(g_str_hash, g_str_equal),
     };
     return policy;
 }
@@ -172,6 +173,7 @@ static qg_status build(qg_policy *policy, const qg_yaml *section, const json_t *
     QG_TRY(read_settings(&builder, section));
     qg_read_types(&builder);
     qg_read_routines(&builder);
+    qg_read_row_calls(&builder);
     QG_TRY(read_tables(&builder, qg_yaml_get(section, "tables")));
     policy->digest = make_digest(&builder, section);
     return QG_OK;
@@ -204,6 +206,7 @@ void qg_policy_free(qg_policy *policy)
     g_hash_table_unref(index->types);
     g_hash_table_unref(index->functions);
     g_hash_table_unref(index->operators);
+    g_hash_table_unref(index->row_calls);
     g_clear_pointer(&index->tenant_pattern, g_regex_unref);
     qg_arena_free(&index->arena);
     g_free(index);

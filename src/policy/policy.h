@@ -82,3 +82,6 @@ const qg_type *qg_policy_find_type(const qg_policy *policy, const qg_caller *cal
 /* The first routine of this name, or NULL. */
 const qg_routine *qg_policy_functions(const qg_policy *policy, const char *name);
 const qg_routine *qg_policy_operators(const qg_policy *policy, const char *name);
+
+/* Whether the server could run x.name as name(x) on a row x that has no such column. */
+bool qg_policy_is_row_call(const qg_policy *policy, const char *name);

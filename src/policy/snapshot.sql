@@ -22,6 +22,10 @@ type_level (oids) AS (
     SELECT unnest(ARRAY[t.typbasetype, t.typelem] || ARRAY(SELECT atttypid FROM pg_attribute WHERE attrelid = t.typrelid AND attnum > 0))
     FROM pg_type t WHERE t.oid = ANY (oids))
   FROM type_level WHERE cardinality(oids) > 0
+),
+row_cast AS (
+  SELECT casttarget FROM pg_cast
+  WHERE oid >= 16384 AND (SELECT typcategory = 'C' FROM pg_type WHERE oid = castsource)
 )
 SELECT json_build_object(
   'too_old', current_setting('server_version_num')::int < 140000,
@@ -77,6 +81,21 @@ SELECT json_build_object(
         SELECT json_build_array(attnum, attname, quote_ident(attname), atttypid::bigint)
         FROM pg_attribute WHERE attrelid = t.typrelid AND attnum > 0 AND NOT attisdropped ORDER BY attnum))
     FROM pg_type t WHERE t.oid = ANY (ARRAY(SELECT unnest(oids) FROM type_level)) ORDER BY t.oid),
+
+  -- Each f for which x.f could run as f(x) on some row x: functions, and types, which would be casts.
+  -- The numbers are record, any, anyelement, anynonarray, anycompatible and anycompatiblenonarray.
+  'row_calls', (
+    SELECT ARRAY(
+      SELECT proname FROM pg_proc
+      WHERE pronargs - pronargdefaults <= 1
+        AND CASE WHEN pronargs = 1 AND provariadic > 0 THEN provariadic ELSE proargtypes[0] END
+          IN (SELECT unnest('{2249,2276,2283,2776,5077,5079}'::oid[] || oids))
+    ) || names
+    FROM (
+      SELECT array_agg(oid), array_agg(typname) FILTER (WHERE typtype <> 'c') FROM pg_type
+      WHERE oid = 2249 OR typcategory = 'C' OR oid = ANY (ARRAY(TABLE row_cast))
+        OR typtype = 'd' AND EXISTS (TABLE row_cast)
+    ) row_type (oids, names)),
 
   -- Only needed to say "did you mean".
   'all_tables', CASE WHEN EXISTS (SELECT FROM wanted WHERE oid IS NULL) THEN ARRAY(

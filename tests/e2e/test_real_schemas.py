@@ -358,6 +358,20 @@ def test_a_name_that_the_server_would_lack_reaches_no_unlisted_function(app):
     assert "secret" not in json.dumps(odd.answer("SELECT array_sort(ARRAY[2, 1])"))
 
 
+def test_columns_and_fields_may_be_named_like_functions_of_a_row(app):
+    odd = app(
+        """CREATE TYPE place AS (name text); CREATE TYPE tally AS (count int, places place[]);
+           CREATE DOMAIN kept_tally AS tally;
+           CREATE TABLE t (org int, count int, rank int, one kept_tally, many tally[]);
+           INSERT INTO t SELECT 1, 5, 6, x, ARRAY[x] FROM (SELECT (7, ARRAY[ROW('a')::place])::tally) s (x)""",
+        {"t": {**BY_TENANT, "filter": "count > 0", "masks": {"rank": "rank + (one).count"}}},
+    )
+    sql = "SELECT count, rank, (one).count, many[1].count, (one).places[1].name FROM t WHERE 10 / count > 0"
+    assert odd.rows(sql) == [[5, 13, 7, 7, "a"]]
+    assert odd.rows("SELECT count FROM t") == [[5]]
+    assert odd.code("SELECT (t).count FROM t") == "unsupported"
+
+
 def test_a_listed_function_in_from_gives_its_own_columns_or_is_refused(app):
     listed = app(
         """CREATE TABLE t (org int);

@@ -29,3 +29,36 @@ def test_routines_are_skipped_only_where_there_are_none(cluster, script, listed,
     _, has_routines, second = snapshot.read_parts(cluster.create_database(script), policy)
     assert [routine["name"] for routine in second["routines"]] == found
     assert has_routines == bool(found)
+
+
+ROW_CALLS = """
+    CREATE TABLE t (id int); INSERT INTO t VALUES (1);
+    CREATE TABLE cast_away (id int); INSERT INTO cast_away VALUES (1);
+    CREATE DOMAIN a_row AS t;
+    CREATE FUNCTION of_table(t) RETURNS int RETURN 1;
+    CREATE FUNCTION of_domain(a_row) RETURNS int RETURN 1;
+    CREATE FUNCTION with_default(t, int = 1) RETURNS int RETURN 1;
+    CREATE FUNCTION of_many(VARIADIC t[]) RETURNS int RETURN 1;
+    CREATE FUNCTION of_any(VARIADIC anycompatiblearray) RETURNS int LANGUAGE sql AS 'SELECT 1';"""
+
+
+@pytest.mark.parametrize("script", ["", "CREATE CAST (cast_away AS bytea) WITH INOUT AS IMPLICIT"])
+def test_every_name_that_the_server_runs_on_a_row_is_known(cluster, script):
+    database = cluster.create_database(ROW_CALLS + script)
+    known = set(snapshot.read_parts(database, {"tables": [], "functions": []})[0]["row_calls"])
+    database.execute("""
+        CREATE FUNCTION runs(source text, name name) RETURNS boolean LANGUAGE plpgsql AS $$
+        BEGIN
+            EXECUTE format('EXPLAIN SELECT x.%I FROM %s x', name, source);
+            RETURN true;
+        EXCEPTION WHEN OTHERS THEN
+            RETURN false;
+        END $$""")
+    run = database.execute("""
+        SELECT name
+        FROM (SELECT proname FROM pg_proc WHERE pronargs - pronargdefaults <= 1
+              UNION SELECT typname FROM pg_type) names (name),
+             unnest(ARRAY['t', 'cast_away', '(SELECT 1)']) source
+        WHERE runs(source, name)""")
+    assert {"to_json", "of_any", "a_row"} <= {name for (name,) in run} <= known
+    assert not known & {"name", "text"}

@@ -251,3 +251,27 @@ SELECT * FROM (SELECT id, priority FROM tickets) s NATURAL JOIN (SELECT id, unit
 
 -- same: cte-read-as-row-and-guarded
 WITH w AS (SELECT id, priority FROM tickets) SELECT a.id, b::text FROM w a JOIN w b USING (id) WHERE 12 / a.priority > 1
+
+-- same: columns-named-like-functions-of-a-row
+SELECT s.count, s.rank, s.name, s.text, s.record FROM (SELECT count(*), 1 AS rank, min(name) AS name, 'a'::text, 2 AS record FROM agents) s
+
+-- same: column-named-like-a-function-behind-a-fence
+SELECT t.count FROM (SELECT status, count(*) FROM tickets t GROUP BY 1 UNION ALL SELECT 'x', 1) t WHERE 6 / t.count > 0
+
+-- same: column-named-like-a-function-past-an-alias-list
+WITH w(state) AS (SELECT status, count(*) FROM tickets GROUP BY 1) SELECT * FROM w v(s) WHERE 6 / count > 0
+
+-- same: column-named-like-a-function-in-joins
+WITH w AS (SELECT status, count(*) FROM tickets GROUP BY 1) SELECT count, j.* FROM (w a JOIN w b USING (count)) j
+
+-- same: column-named-like-a-function-in-using
+WITH w AS (SELECT status, count(*) FROM tickets GROUP BY 1) SELECT count FROM w a FULL JOIN w b USING (count)
+
+-- same: table-column-renamed-like-a-function
+SELECT a.peek, a.to_json FROM agents a(peek, to_json) WHERE 60 / a.peek > 1
+
+-- same: expanded-field-named-like-a-function
+SELECT u.peek FROM (SELECT (s).* FROM (SELECT 1 AS peek) s) u
+
+-- refuse: anonymous-field-named-like-a-function
+SELECT (s).peek FROM (SELECT 1 AS peek) s

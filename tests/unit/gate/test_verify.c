@@ -13,6 +13,12 @@ typedef struct {
 #define TICKETS "SELECT t.id FROM tickets t"
 #define LEFT_JOIN TICKETS " LEFT JOIN agents a ON a.id = t.agent_id"
 #define ORDERS "SELECT o.id FROM orders o"
+#define PEEK "SELECT s.peek FROM (SELECT 1 AS peek) s"
+#define NEAR_PEEK "SELECT (SELECT s.peek FROM (SELECT 1 AS one) u) FROM (SELECT 1 AS peek) s"
+#define SEARCH                                                                                 \
+    "WITH RECURSIVE r(n) AS (SELECT 1 UNION SELECT n FROM r) SEARCH DEPTH FIRST BY n SET peek " \
+    "SELECT r.peek FROM r"
+#define FIELD "SELECT (s).one FROM (SELECT 1 AS one) s"
 
 static const tampering tamperings[] = {
     {TICKETS, "'acme'", "'globex'"},
@@ -70,6 +76,26 @@ static const tampering tamperings[] = {
     {ORDERS, "\\) LIMIT", " UNION SELECT) LIMIT"},
     {ORDERS, "\\) LIMIT", " HAVING true) LIMIT"},
     {"TABLE order_lines", "'acme'", "'globex'"},
+    {TICKETS, "t\\.id", "t.peek"},
+    {TICKETS, "t\\.id", "t.to_json"},
+    {TICKETS, "t\\.id", "t.record"},
+    {TICKETS, "t\\.id", "public.tickets.peek"},
+    {TICKETS, "t\\.id", "(t.id).pg_sleep"},
+    {TICKETS, "t\\.id", "(t.id::pg_catalog.int4).pg_sleep"},
+    {PEEK, "s\\(peek\\)", "s(other)"},
+    {PEEK, " AS peek\\) s\\(peek\\)", ") s"},
+    {PEEK, "s.peek FROM", "(VALUES (1) ORDER BY \"*VALUES*\".peek) FROM (SELECT 1 AS peek) \"*VALUES*\","},
+    {NEAR_PEEK, "\\) u\\b", ") s"},
+    {NEAR_PEEK, "\\) u\\b", ") u JOIN (SELECT 1 AS one) v USING (one) AS s"},
+    {NEAR_PEEK, "s.peek FROM", "FROM (SELECT) s, LATERAL (SELECT s.peek) v,"},
+    {NEAR_PEEK, "s.peek FROM", "(SELECT FROM (SELECT 1 AS peek) u, (SELECT u.peek) v) FROM"},
+    {NEAR_PEEK, "s.peek FROM", "(SELECT FROM (SELECT 1 AS peek) u, (SELECT) v JOIN (SELECT) w ON u.peek) FROM"},
+    {NEAR_PEEK, "s.peek FROM", "(SELECT u.peek FROM ((SELECT 1 AS peek) u CROSS JOIN (SELECT) v) j) FROM"},
+    {SEARCH, "r.peek FROM r r", "r.peek FROM (SELECT * FROM r r OFFSET 0) r"},
+    {"SELECT n FROM abs(1) n", "n\\.n", "n.pg_sleep"},
+    {FIELD, "\\)\\.one", ").peek"},
+    {FIELD, "\\)\\.one", ").one.pg_sleep"},
+    {FIELD, "pg_catalog.record\\)\\.one", "public.stage).peek"},
 };
 
 static char *scope(const qg_caller *caller, const char *query)
