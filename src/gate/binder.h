@@ -107,6 +107,7 @@ typedef struct qg_outputs {
     bool is_correlated;
     bool is_one_row; /* or none */
     bool has_no_scan;
+    bool is_composite; /* a function's columns are the fields of a row, even if there is just one */
     bool reads_outside_in_from;
 } qg_outputs;
 
@@ -355,6 +356,8 @@ qg_reach qg_find_reach(const qg_binder *b, const qg_routine *routines, const qg_
                        size_t count, bool is_comparison);
 /* Whether qualifying the name with pg_catalog, to avoid the forbidden one, leaves its meaning as it is. */
 bool qg_may_qualify(const qg_binder *b, qg_reach reach);
+/* Notes what a call might give, if it reaches a listed one among these. */
+void qg_note_results(qg_binder *b, const qg_routine *routines);
 void qg_refuse_overload(qg_binder *b, int location, const char *name, const qg_routine *forbidden);
 
 /* harmless.c */

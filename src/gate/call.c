@@ -10,7 +10,7 @@ typedef struct callee {
     const qg_builtin *builtin;
     const qg_routine *listed;
     const List *nodes; /* of the arguments */
-    qg_value arguments[QG_KNOWN_PARAMETERS];
+    qg_value *arguments; /* at least QG_KNOWN_PARAMETERS; those past the count are unknown */
     size_t count;
     bool has_constant_arguments;
     bool is_surely_builtin;
@@ -38,6 +38,7 @@ static callee find_callee(qg_binder *b, const FuncCall *call)
 {
     callee f = {
         .name = qg_last_name(call->funcname), .nodes = call->args, .count = (size_t)list_length(call->args)};
+    f.arguments = QG_NEW(&b->arena, qg_value, MAX(f.count, QG_KNOWN_PARAMETERS));
     f.schema = list_length(call->funcname) > 1 ? qg_first_name(call->funcname) : NULL;
     if (!f.schema || g_str_equal(f.schema, "pg_catalog"))
         f.builtin = qg_builtin_function(f.name);
@@ -108,10 +109,8 @@ static void bind_arguments(qg_binder *b, callee *f, const FuncCall *call)
     for (size_t i = 0; i < f->count; i++) {
         qg_emit_comma(b, i > 0);
         qg_emit(b, call->func_variadic && i == f->count - 1 ? "VARIADIC " : "");
-        qg_value value = bind_argument(b, f, list_nth(call->args, (int)i));
-        f->has_constant_arguments &= qg_folds(value);
-        if (i < QG_KNOWN_PARAMETERS)
-            f->arguments[i] = value;
+        f->arguments[i] = bind_argument(b, f, list_nth(call->args, (int)i));
+        f->has_constant_arguments &= qg_folds(f->arguments[i]);
     }
     qg_emit(b, call->agg_within_group ? ") WITHIN GROUP (" : "");
     qg_bind_sort(b, call->agg_order, NULL);
@@ -174,6 +173,7 @@ static void add_unnested(qg_binder *b, qg_outputs *outputs, qg_value array, cons
             add_result(b, outputs, *name,
                        (qg_value){.type = g_str_equal(*name, "lexeme") ? &qg_type_text : NULL});
     } else if (item && item->family == QG_FAMILY_ROW) {
+        outputs->is_composite = true;
         for (size_t i = 0; i < item->field_count; i++)
             add_result(b, outputs, item->fields[i].name, (qg_value){0});
     } else {
@@ -190,7 +190,7 @@ static void add_builtin_results(qg_binder *b, const callee *f, qg_outputs *outpu
 {
     if (g_str_equal(f->name, "unnest")) {
         for (size_t i = 0; i < f->count; i++)
-            add_unnested(b, outputs, i < QG_KNOWN_PARAMETERS ? f->arguments[i] : (qg_value){0},
+            add_unnested(b, outputs, f->arguments[i],
                          list_nth(f->nodes, (int)i), location);
     } else if (f->builtin->outputs) {
         for (const char *const *name = f->builtin->outputs; *name; name++)
@@ -204,7 +204,7 @@ static void add_builtin_results(qg_binder *b, const callee *f, qg_outputs *outpu
 
 static bool has_same_outputs(const qg_routine *one, const qg_routine *other)
 {
-    bool is_same = one->output_count == other->output_count;
+    bool is_same = one->output_count == other->output_count && one->is_composite == other->is_composite;
     for (size_t i = 0; is_same && i < one->output_count; i++)
         is_same = g_str_equal(one->outputs[i].name, other->outputs[i].name);
     return is_same;
@@ -217,7 +217,7 @@ static bool has_known_outputs(const qg_binder *b, const callee *f)
         if (g_str_equal(each->schema, f->listed->schema) && fits(each, f) &&
             (!has_same_outputs(each, f->listed) || (each->is_polymorphic && b->has_row_types)))
             return false;
-    return true;
+    return !f->listed->is_composite || f->listed->output_count > 0; /* the snapshot lacks a domain's fields */
 }
 
 static void add_results(qg_binder *b, const callee *f, qg_outputs *outputs, int location)
@@ -232,6 +232,7 @@ static void add_results(qg_binder *b, const callee *f, qg_outputs *outputs, int 
                   "cannot tell which columns %s gives here", f->name);
     for (size_t i = 0; i < count; i++)
         add_result(b, outputs, f->listed->outputs[i].name, (qg_value){0});
+    outputs->is_composite |= f->listed && f->listed->is_composite;
     if (count == 0)
         add_result(b, outputs, f->name, (qg_value){0});
     b->fences_every_table = true; /* the planner may inline its body, conditions and all */
@@ -261,7 +262,7 @@ static qg_value call_value(qg_binder *b, const callee *f, const FuncCall *call)
 {
     if (!f->builtin || !f->is_surely_builtin) {
         b->has_user_types = true;
-        b->has_row_types |= f->listed && f->listed->returns_rows;
+        qg_note_results(b, f->listed);
         b->volatile_calls += f->listed && f->listed->is_volatile;
         b->risks += is_aggregate(f);
         return (qg_value){0};

@@ -35,17 +35,19 @@ const char *qg_choose_operator(qg_binder *b, const List *names, int location, co
                                size_t count, bool *is_builtin)
 {
     const char *name = qg_last_name(names);
+    const qg_routine *others = qg_policy_operators(b->policy, name);
     *is_builtin = false;
     if (list_length(names) > 1) {
         if (list_length(names) > 2)
             refuse_operator(b, location, name);
+        qg_note_results(b, others);
         return choose_in_schema(b, qg_first_name(names), name, location);
     }
-    const qg_routine *others = qg_policy_operators(b->policy, name);
     qg_reach reach = qg_find_reach(b, others, operands, count, qg_is_comparison(name));
     bool is_known = qg_is_builtin_operator(name);
     *is_builtin = is_known && !reach.listed;
     b->has_user_types |= !is_known || reach.listed;
+    qg_note_results(b, reach.listed ? others : NULL);
     b->volatile_calls += reach.listed && reach.listed->is_volatile;
     if (!is_known && !reach.extension && !reach.listed && b->caller)
         refuse_operator(b, location, name);

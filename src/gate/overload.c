@@ -70,6 +70,12 @@ bool qg_may_qualify(const qg_binder *b, qg_reach reach)
            !g_str_equal(reach.forbidden->schema, "pg_catalog");
 }
 
+void qg_note_results(qg_binder *b, const qg_routine *routines)
+{
+    for (const qg_routine *routine = routines; routine; routine = routine->next)
+        b->has_row_types |= routine->is_listed && routine->returns_rows;
+}
+
 void qg_refuse_overload(qg_binder *b, int location, const char *name, const qg_routine *forbidden)
 {
     qg_refuse(b, location, "ambiguous_overload",

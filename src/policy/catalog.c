@@ -161,6 +161,7 @@ static void read_routine(qg_builder *builder, const json_t *facts)
     *routine = (qg_routine){
         .schema = keep(builder, json_object_get(facts, "schema")),
         .is_polymorphic = qg_fact_holds(facts, "polymorphic"),
+        .is_composite = qg_fact_holds(facts, "composite"),
         .returns_rows = qg_fact_holds(facts, "rows"),
         .is_volatile = qg_fact_holds(facts, "volatile"),
         .is_on_path = qg_fact_holds(facts, "on_path"),

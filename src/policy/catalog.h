@@ -75,7 +75,8 @@ typedef struct qg_routine {
     bool is_aggregate;
     bool is_volatile;
     bool is_polymorphic; /* in its result */
-    bool returns_rows;   /* a composite type, or an array of one */
+    bool is_composite;   /* its result is of a composite type, or a domain over one */
+    bool returns_rows;   /* or anything else that may unnest into several columns */
     size_t min_arguments;
     size_t max_arguments;
     qg_parameter parameters[QG_KNOWN_PARAMETERS];

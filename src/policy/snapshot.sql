@@ -146,8 +146,14 @@ SELECT json_build_object(
       'listed', p.oid = ANY (ARRAY(SELECT unnest(oids) FROM listed)),
       'extension', p.provolatile <> 'v' AND (
         SELECT true FROM pg_depend WHERE (classid, objid, deptype) = (r.catalog, r.oid, 'e') LIMIT 1),
-      'rows', (SELECT typtype = 'c' FROM pg_type WHERE oid = (
-        SELECT CASE typelem WHEN 0 THEN oid ELSE typelem END FROM pg_type WHERE oid = p.prorettype)),
+      'composite', (SELECT typcategory = 'C' FROM pg_type WHERE oid = p.prorettype),
+      -- Whether the result is made of a composite type or tsvector, behind any domains and arrays.
+      'rows', (
+        WITH RECURSIVE part (type) AS (
+          SELECT p.prorettype
+          UNION ALL
+          SELECT (SELECT CASE typtype WHEN 'd' THEN typbasetype ELSE typelem END FROM pg_type WHERE oid = type) FROM part WHERE type > 0)
+        SELECT bool_or((SELECT typtype = 'c' OR typname = 'tsvector' FROM pg_type WHERE oid = type)) FROM part),
       'polymorphic', p.prorettype = ANY ('{anyelement,anynonarray,anycompatible,anycompatiblenonarray}'::regtype[]),
       'volatile', p.provolatile = 'v',
       'aggregate', p.prokind = 'a',

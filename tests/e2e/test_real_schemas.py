@@ -372,6 +372,26 @@ def test_columns_and_fields_may_be_named_like_functions_of_a_row(app):
     assert odd.code("SELECT (t).count FROM t") == "unsupported"
 
 
+def test_a_function_in_from_loses_none_of_its_columns(app):
+    listed = app(
+        """CREATE TYPE single AS (n int); CREATE TYPE pair AS (a int, b int);
+           CREATE DOMAIN kept_pair AS pair; CREATE DOMAIN pairs AS pair[];
+           CREATE TABLE t AS SELECT 1 AS org, ARRAY[ROW(7)::single] AS singles;
+           CREATE FUNCTION one() RETURNS single RETURN ROW(7)::single;
+           CREATE FUNCTION two() RETURNS kept_pair RETURN (1, 2)::kept_pair;
+           CREATE FUNCTION twos() RETURNS pairs RETURN ARRAY[(1, 2)::pair]::pairs;
+           CREATE FUNCTION words() RETURNS tsvector RETURN 'a:1'::tsvector""",
+        {"t": BY_TENANT},
+        functions=["one", "two", "twos", "words"],
+    )
+    assert listed.rows("SELECT u::text FROM t, unnest(singles) u") == [["(7)"]]
+    assert listed.rows("SELECT u::text, n FROM one() u") == [["(7)", 7]]
+    three = "SELECT * FROM unnest(ARRAY[1], ARRAY[2], 'a:1'::tsvector)"
+    assert listed.rows(f"SELECT s::text FROM ({three}) s") == [["(1,2,a,{1},{D})"]]
+    for source in ("two()", "unnest(twos())", "unnest(words())"):
+        assert listed.code(f"SELECT * FROM {source}") == "unsupported"
+
+
 def test_a_listed_function_in_from_gives_its_own_columns_or_is_refused(app):
     listed = app(
         """CREATE TABLE t (org int);
