@@ -62,7 +62,7 @@ typedef struct qg_range {
     const char *alias; /* as it is printed */
     const qg_column *columns;
     size_t column_count;
-    size_t star_count; /* how many of the columns `*` gives */
+    size_t star_count;   /* how many of the columns `*` gives */
     size_t search_count; /* how many at the end come from a CTE's SEARCH and CYCLE */
     struct qg_level *level;
     struct qg_range *next; /* the visible range before it */

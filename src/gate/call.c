@@ -9,7 +9,7 @@ typedef struct callee {
     const char *schema;
     const qg_builtin *builtin;
     const qg_routine *listed;
-    const List *nodes; /* of the arguments */
+    const List *nodes;   /* of the arguments */
     qg_value *arguments; /* at least QG_KNOWN_PARAMETERS; those past the count are unknown */
     size_t count;
     bool has_constant_arguments;
@@ -34,6 +34,17 @@ static const qg_routine *find_listed(const qg_binder *b, const callee *f)
     return found;
 }
 
+/* The gate prints one schema, where the server would choose among them by the arguments' types. */
+static void check_one_schema(qg_binder *b, const callee *f, int location)
+{
+    for (const qg_routine *each = f->listed; each; each = each->next)
+        if (each->is_listed && each->is_on_path && fits(each, f) &&
+            !g_str_equal(each->schema, f->listed->schema))
+            qg_refuse(b, location, "ambiguous_overload", "Write the function's schema before its name.",
+                      "%s could mean the one in schema \"%s\" or \"%s\"", f->name, f->listed->schema,
+                      each->schema);
+}
+
 static callee find_callee(qg_binder *b, const FuncCall *call)
 {
     callee f = {
@@ -45,6 +56,8 @@ static callee find_callee(qg_binder *b, const FuncCall *call)
     f.listed = find_listed(b, &f);
     if (list_length(call->funcname) > 2 || (!f.builtin && !f.listed && b->caller))
         qg_refuse_function(b, call);
+    if (!f.builtin && !f.schema)
+        check_one_schema(b, &f, call->location);
     if (!b->caller && (call->over || (f.builtin && f.builtin->kind >= QG_AGGREGATE)))
         qg_refuse(b, call->location, "unsupported", "Compute one value from one row.",
                   "%s reads or gives several rows", f.name);
@@ -190,8 +203,7 @@ static void add_builtin_results(qg_binder *b, const callee *f, qg_outputs *outpu
 {
     if (g_str_equal(f->name, "unnest")) {
         for (size_t i = 0; i < f->count; i++)
-            add_unnested(b, outputs, f->arguments[i],
-                         list_nth(f->nodes, (int)i), location);
+            add_unnested(b, outputs, f->arguments[i], list_nth(f->nodes, (int)i), location);
     } else if (f->builtin->outputs) {
         for (const char *const *name = f->builtin->outputs; *name; name++)
             add_result(b, outputs, *name, (qg_value){0});
@@ -213,11 +225,13 @@ static bool has_same_outputs(const qg_routine *one, const qg_routine *other)
 /* The server picks among overloads by type, so all that it might pick must agree. */
 static bool has_known_outputs(const qg_binder *b, const callee *f)
 {
+    if (f->listed->is_composite && f->listed->output_count == 0) /* the snapshot lacks a domain's fields */
+        return false;
     for (const qg_routine *each = f->listed; each; each = each->next)
         if (g_str_equal(each->schema, f->listed->schema) && fits(each, f) &&
             (!has_same_outputs(each, f->listed) || (each->is_polymorphic && b->has_row_types)))
             return false;
-    return !f->listed->is_composite || f->listed->output_count > 0; /* the snapshot lacks a domain's fields */
+    return true;
 }
 
 static void add_results(qg_binder *b, const callee *f, qg_outputs *outputs, int location)

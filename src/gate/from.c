@@ -55,12 +55,14 @@ static void apply_alias(qg_binder *b, qg_range *range, const Alias *alias, const
             qg_rename_columns(b, range->columns, range->column_count, alias->colnames, range->name);
 }
 
-/* The alias list goes on to the last column that could pass for a call, so that the server is sure to have it. */
+/* The alias list goes on to the last column that could pass for a call, so that the server is sure to have
+ * it. */
 static size_t count_listed_columns(qg_binder *b, const qg_range *range, const Alias *alias)
 {
     size_t given = alias ? MIN((size_t)list_length(alias->colnames), range->column_count) : 0;
     size_t count = range->column_count - range->search_count;
-    while (count > given && qg_spend(b, 1) && !qg_policy_is_row_call(b->policy, range->columns[count - 1].name))
+    while (count > given && qg_spend(b, 1) &&
+           !qg_policy_is_row_call(b->policy, range->columns[count - 1].name))
         count--;
     return MAX(count, given);
 }

@@ -35,7 +35,8 @@ static void bind_function(qg_binder *b, const Node *node, const List *definition
 
 static bool is_scalar(const RangeFunction *function, const qg_outputs *columns)
 {
-    return columns->count == 1 && !columns->is_composite && !function->coldeflist && !lsecond(linitial(function->functions));
+    return columns->count == 1 && !columns->is_composite && !function->coldeflist &&
+           !lsecond(linitial(function->functions));
 }
 
 static bool gives_set(const RangeFunction *function)

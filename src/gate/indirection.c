@@ -23,7 +23,8 @@ static bool has_fields(qg_binder *b, const qg_type *type, int location)
     return !b->failed;
 }
 
-/* The cast shows the verifier that this is a row, and for a name that could be a call, that it has the field. */
+/* The cast shows the verifier that this is a row, and for a name that could be a call, that it has the field.
+ */
 static void emit_row_cast(qg_binder *b, const qg_type *row, const char *field, int location)
 {
     const qg_type *type = row->base ? row->base : row;
@@ -33,7 +34,8 @@ static void emit_row_cast(qg_binder *b, const qg_type *row, const char *field, i
     else if (type->schema && qg_policy_find_type(b->policy, NULL, type->schema, type->name))
         qg_emit(b, type->sql);
     else
-        qg_refuse(b, location, "unsupported", "Read it as alias.column, if need be from a subquery of (row).*.",
+        qg_refuse(b, location, "unsupported",
+                  "Read it as alias.column, if need be from a subquery of (row).*.",
                   "the field \"%s\" could be taken for the function of that name", field);
 }
 
@@ -67,7 +69,8 @@ static void expand_fields(qg_binder *b, const qg_type *row, qg_outputs *expanded
 
 qg_value qg_bind_indirection(qg_binder *b, const A_Indirection *indirection, qg_outputs *expanded)
 {
-    for (int i = 0; i < list_length(indirection->indirection); i++) /* each field closes one, after its cast */
+    for (int i = 0; i < list_length(indirection->indirection);
+         i++) /* each field closes one, after its cast */
         qg_emit(b, IsA(list_nth(indirection->indirection, i), String) ? "(" : "");
     qg_emit(b, "(");
     const qg_type *type = qg_bind_expression(b, indirection->arg).type;

@@ -50,7 +50,8 @@ static bool walk_seeing(qg_verifier *v, Node *node, const qg_from_scope *from)
 static bool walk_table(qg_verifier *v, const RangeVar *name, const Node *condition)
 {
     if (!name->schemaname)
-        return !qg_cte_named(v->ctes, name->relname) && reject(v, "it does not give the schema of ", name->relname);
+        return !qg_cte_named(v->ctes, name->relname) &&
+               reject(v, "it does not give the schema of ", name->relname);
     const qg_table *table = qg_policy_find(v->gate->policy, v->caller, name->schemaname, name->relname);
     if (!table || name->catalogname)
         return reject(v, "it reads a table outside the policy, ", name->relname);

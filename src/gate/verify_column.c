@@ -1,6 +1,6 @@
 /*
- * If x has no column or field f, the server runs x.f as the call f(x). So where such a call could succeed, the
- * text itself must show that the column is there. What it does not show counts as missing.
+ * If x has no column or field f, the server runs x.f as the call f(x). So where such a call could succeed,
+ * the text itself must show that the column is there. What it does not show counts as missing.
  */
 #include "gate/template.h"
 #include "gate/verify.h"

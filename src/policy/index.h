@@ -25,7 +25,7 @@ typedef struct qg_policy_index {
     GHashTable *types;
     GHashTable *functions; /* name to qg_routine */
     GHashTable *operators;
-    GHashTable *row_calls; /* a set of names */
+    GHashTable *row_calls;  /* a set of names */
     GRegex *tenant_pattern; /* NULL for the default */
     const char *tenant_pattern_text;
 } qg_policy_index;

@@ -117,7 +117,10 @@ listed AS (
   SELECT f.position, ARRAY(
     SELECT p.oid FROM pg_proc p
     WHERE p.proname = (f.name ->> 1)::name AND p.prokind <> 'p'
-      AND CASE f.name ->> 0 WHEN '' THEN pg_function_is_visible(p.oid)
+      -- A call is printed with its schema, and could then reach a namesake there that the path hides.
+      AND CASE f.name ->> 0 WHEN '' THEN (
+            SELECT bool_and(pg_function_is_visible(oid)) FROM pg_proc
+            WHERE (proname, pronamespace) = (p.proname, p.pronamespace))
           ELSE p.pronamespace = (SELECT oid FROM pg_namespace WHERE nspname = (f.name ->> 0)::name) END
   ) AS oids
   FROM json_array_elements($1::text::json -> 'functions') WITH ORDINALITY f (name, position)

@@ -363,7 +363,8 @@ def test_columns_and_fields_may_be_named_like_functions_of_a_row(app):
         """CREATE TYPE place AS (name text); CREATE TYPE tally AS (count int, places place[]);
            CREATE DOMAIN kept_tally AS tally;
            CREATE TABLE t (org int, count int, rank int, one kept_tally, many tally[]);
-           INSERT INTO t SELECT 1, 5, 6, x, ARRAY[x] FROM (SELECT (7, ARRAY[ROW('a')::place])::tally) s (x)""",
+           INSERT INTO t SELECT 1, 5, 6, x, ARRAY[x]
+           FROM (SELECT (7, ARRAY[ROW('a')::place])::tally) s (x)""",
         {"t": {**BY_TENANT, "filter": "count > 0", "masks": {"rank": "rank + (one).count"}}},
     )
     sql = "SELECT count, rank, (one).count, many[1].count, (one).places[1].name FROM t WHERE 10 / count > 0"
@@ -390,6 +391,22 @@ def test_a_function_in_from_loses_none_of_its_columns(app):
     assert listed.rows(f"SELECT s::text FROM ({three}) s") == [["(1,2,a,{1},{D})"]]
     for source in ("two()", "unnest(twos())", "unnest(words())"):
         assert listed.code(f"SELECT * FROM {source}") == "unsupported"
+
+
+def test_a_listed_name_in_two_schemas_reaches_only_what_it_means(app):
+    listed = app(
+        """CREATE TABLE public.t (org int); CREATE SCHEMA postgres; -- "$user" comes first on the path
+           CREATE FUNCTION postgres.f(int) RETURNS text RETURN 'first';
+           CREATE FUNCTION public.f(int) RETURNS text RETURN 'secret';
+           CREATE FUNCTION public.f(text) RETURNS text RETURN 'second';
+           CREATE FUNCTION postgres.g(numeric) RETURNS text RETURN 'numeric';
+           CREATE FUNCTION public.g(int) RETURNS text RETURN 'int'""",
+        {"public.t": BY_TENANT},
+        functions=["f", "g"],
+    )
+    assert listed.rows("SELECT f(1), public.g(1)") == [["first", "int"]]
+    assert listed.code("SELECT public.f(1)") == "function_not_allowed"
+    assert listed.code("SELECT g(1)") == "ambiguous_overload"
 
 
 def test_a_listed_function_in_from_gives_its_own_columns_or_is_refused(app):

@@ -15,7 +15,7 @@ typedef struct {
 #define ORDERS "SELECT o.id FROM orders o"
 #define PEEK "SELECT s.peek FROM (SELECT 1 AS peek) s"
 #define NEAR_PEEK "SELECT (SELECT s.peek FROM (SELECT 1 AS one) u) FROM (SELECT 1 AS peek) s"
-#define SEARCH                                                                                 \
+#define SEARCH                                                                                  \
     "WITH RECURSIVE r(n) AS (SELECT 1 UNION SELECT n FROM r) SEARCH DEPTH FIRST BY n SET peek " \
     "SELECT r.peek FROM r"
 #define FIELD "SELECT (s).one FROM (SELECT 1 AS one) s"
@@ -89,7 +89,8 @@ static const tampering tamperings[] = {
     {NEAR_PEEK, "\\) u\\b", ") u JOIN (SELECT 1 AS one) v USING (one) AS s"},
     {NEAR_PEEK, "s.peek FROM", "FROM (SELECT) s, LATERAL (SELECT s.peek) v,"},
     {NEAR_PEEK, "s.peek FROM", "(SELECT FROM (SELECT 1 AS peek) u, (SELECT u.peek) v) FROM"},
-    {NEAR_PEEK, "s.peek FROM", "(SELECT FROM (SELECT 1 AS peek) u, (SELECT) v JOIN (SELECT) w ON u.peek) FROM"},
+    {NEAR_PEEK, "s.peek FROM",
+     "(SELECT FROM (SELECT 1 AS peek) u, (SELECT) v JOIN (SELECT) w ON u.peek) FROM"},
     {NEAR_PEEK, "s.peek FROM", "(SELECT u.peek FROM ((SELECT 1 AS peek) u CROSS JOIN (SELECT) v) j) FROM"},
     {SEARCH, "r.peek FROM r r", "r.peek FROM (SELECT * FROM r r OFFSET 0) r"},
     {"SELECT n FROM abs(1) n", "n\\.n", "n.pg_sleep"},
