@@ -5,9 +5,9 @@
 
 enum { LONGEST_TAG = 32 };
 
-/* gpt-oss marks its reasoning and its answer as channels, which some servers pass on as text. */
-static const char reasoning_channel[] = "<|channel|>analysis<|message|>";
-static const char answer_channel[] = "<|channel|>final<|message|>";
+/* What opens and closes reasoning in gpt-oss, whose channels some servers pass on as text, and in Kimi. */
+static const char *const markers[] = {"<|channel|>analysis<|message|>", "<|channel|>final<|message|>",
+                                      "◁think▷", "◁/think▷"};
 
 typedef struct {
     size_t length; /* 0 if there is no tag */
@@ -26,12 +26,11 @@ static size_t count_letters(const char *text)
 static reasoning_tag read_tag(const char *text)
 {
     static const char *const names[] = {"think", "thinking", "thought", "reasoning"};
+    for (size_t i = 0; i < G_N_ELEMENTS(markers); i++)
+        if (*text == *markers[i] && g_str_has_prefix(text, markers[i]))
+            return (reasoning_tag){strlen(markers[i]), i % 2};
     if (*text != '<' && *text != '[')
         return (reasoning_tag){0};
-    if (g_str_has_prefix(text, reasoning_channel))
-        return (reasoning_tag){strlen(reasoning_channel), false};
-    if (g_str_has_prefix(text, answer_channel))
-        return (reasoning_tag){strlen(answer_channel), true};
 
     bool closes = text[1] == '/';
     const char *name = text + 1 + closes;
@@ -87,8 +86,9 @@ char *qg_strip_reasoning(const char *reply)
 /* Whether more text could still turn the end of a reply into a tag. */
 static bool may_become_tag(const char *rest, size_t length)
 {
-    if (g_str_has_prefix(reasoning_channel, rest) || g_str_has_prefix(answer_channel, rest))
-        return true;
+    for (size_t i = 0; i < G_N_ELEMENTS(markers); i++)
+        if (g_str_has_prefix(markers[i], rest))
+            return true;
     return (*rest == '<' || *rest == '[') && length < LONGEST_TAG && !strpbrk(rest + 1, ">] \n");
 }
 

@@ -15,6 +15,7 @@ static void strips_reasoning(void **state G_GNUC_UNUSED)
         {"the users' names </think> SELECT 'a'", "SELECT 'a'"},
         {"maybe SELECT 'a </think> SELECT 'b'", "SELECT 'b'"},
         {"<seed:think>no</seed:think>yes", "yes"},
+        {"◁think▷SELECT 2◁/think▷SELECT '◁'", "SELECT '◁'"},
         {"<Thinking>no</Thinking>yes<think>no</think>", "yes"},
         {"[THINK]no[/THINK]ARRAY[think]", "ARRAY[think]"},
         {"<think>it ends at \"</think>\", so no</think>yes", "yes"},
