@@ -41,6 +41,12 @@ bool qg_is_timely(const char *question)
     return qg_pattern_matches(&cue, question);
 }
 
+char *qg_without_years(const char *text)
+{
+    static qg_pattern year = {.source = "( in | of | for |[ _/-])20[2-9]\\d\\b| ?\\(20[2-9]\\d\\)"};
+    return qg_pattern_replace(&year, text, "");
+}
+
 bool qg_is_keyword_query(const char *question)
 {
     static qg_pattern length = {.source = "^[^\\s\"\\\\]+( [^\\s\"\\\\]+){3,7}$"};

@@ -12,6 +12,8 @@ const char *qg_cued_intent(const char *question);
 
 /* Whether it asks about the present, or about something that changes from year to year. */
 bool qg_is_timely(const char *question);
+/* The text less the recent years that follow its words, for g_free. */
+char *qg_without_years(const char *text);
 
 /* Whether it is a search query already: 4 to 8 words, and none that makes them a sentence. */
 bool qg_is_keyword_query(const char *question);

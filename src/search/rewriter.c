@@ -6,7 +6,6 @@
 #include "search/cues.h"
 #include "search/json.h"
 #include "search/parse.h"
-#include "search/pattern.h"
 #include "search/rewrite_prompt.h"
 #include "search/text.h"
 
@@ -70,13 +69,11 @@ static qg_status prepare(generation *call, qg_engine *engine, qg_error *err)
 /* The result is the intent and then each query, a line each. */
 static qg_status check_queries(void *data, qg_candidate *candidate, qg_error *violation)
 {
-    static qg_pattern year = {.source = " (in |of |for )?20[2-9]\\d\\b"};
     generation *call = data;
     /* Small models add a year to anything, and may repeat themselves until one query is left. */
     bool is_local = qg_model_is_local(call->model);
-    g_autofree char *reply = is_local && !qg_is_timely(call->question)
-                                 ? qg_pattern_replace(&year, candidate->text, "")
-                                 : g_strdup(candidate->text);
+    g_autofree char *reply = is_local && !qg_is_timely(call->question) ? qg_without_years(candidate->text)
+                                                                       : g_strdup(candidate->text);
     const char *intent;
     g_auto(GStrv) queries = qg_parse_queries(&intent, reply, candidate->is_cut_off, call->owner->max_queries);
     if (!queries[0])

@@ -23,6 +23,12 @@ static void a_borrowed_word_does_not_change_the_language(void **state G_GNUC_UNU
     assert_false(qg_is_unspaced("meaning of 樱花"));
 }
 
+static void years_are_removed_however_they_are_attached(void **state G_GNUC_UNUSED)
+{
+    g_autofree char *text = qg_without_years("a in 2027\nb-2028 c (2030) d 2025\nport 20280 x2027 war 1945");
+    assert_string_equal(text, "a\nb c d\nport 20280 x2027 war 1945");
+}
+
 static void assert_has_rule(const char *question, const char *rule)
 {
     g_autofree char *grammar = qg_rewrite_grammar(question, 3);
@@ -48,6 +54,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(explicit_wording_settles_the_intent),
         cmocka_unit_test(a_borrowed_word_does_not_change_the_language),
+        cmocka_unit_test(years_are_removed_however_they_are_attached),
         cmocka_unit_test(the_question_shapes_the_grammar),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
