@@ -3,6 +3,7 @@
 #include <link.h>
 
 #include "model/backend.h"
+#include "model/processor.h"
 
 #define MODULE "libquerygate-llama.so"
 
@@ -29,9 +30,31 @@ static char *find_module(void)
     return NULL;
 }
 
+/* A llama.cpp built for another processor would end the process, perhaps while it is being loaded. */
+static qg_status check_processor(const char *module, qg_error *err)
+{
+    g_autofree char *folder = g_path_get_dirname(module);
+    g_autofree char *path = g_build_filename(folder, "llama-needs", NULL);
+    g_autofree char *needs = NULL;
+    if (!g_file_get_contents(path, &needs, NULL, NULL))
+        return QG_OK;
+    g_auto(GStrv) flags = g_strsplit(g_strstrip(needs), " ", -1);
+    g_auto(GStrv) present = qg_processor_flags();
+    for (char **flag = flags; *present && *flag; flag++) {
+        if (!g_strv_contains((const char *const *)present, *flag)) {
+            qg_fail(err, QG_UNAVAILABLE, "model_unavailable",
+                    "cannot run a local model: this llama.cpp needs %s, which this processor lacks", *flag);
+            return qg_hint(err, "Build querygate on this machine, or give the model's `url` instead.");
+        }
+    }
+    return QG_OK;
+}
+
 qg_status qg_load_llama_backend(const qg_backend **out, qg_error *err)
 {
     g_autofree char *path = find_module();
+    if (path)
+        QG_TRY(check_processor(path, err));
     void *module = path ? dlopen(path, RTLD_LAZY | RTLD_LOCAL) : NULL;
     *out = module ? dlsym(module, "qg_llama_backend") : NULL;
     if (*out)

@@ -121,6 +121,21 @@ def test_the_refund_example_on_a_local_model(examples):
     assert re.match(verdict, done.stdout + done.stderr)
 
 
+@pytest.mark.real_model
+def test_a_llama_cpp_for_another_processor_is_refused(tmp_path):
+    call("cmake", "--install", command.BUILD, "--prefix", tmp_path)
+    needs = tmp_path / "lib/querygate/llama-needs"
+    if not needs.exists():
+        pytest.skip("the system's libllama is in use, and it chooses its own instructions")
+    config = command.write_config(tmp_path / "querygate.yaml", model=real_model.small_model_config())
+    rewrite = [tmp_path / "bin/querygate", "rewrite", "--config", config, "tomatoes"]
+    assert "lacks" not in subprocess.run(rewrite, capture_output=True, text=True, check=True).stderr
+
+    needs.write_text(needs.read_text() + " avx1024")
+    done = subprocess.run(rewrite, capture_output=True, text=True, check=False)
+    assert "needs avx1024, which this processor lacks" in done.stderr
+
+
 def test_the_man_page_describes_every_command(prefix):
     page = prefix / "share/man/man1/querygate.1"
     rendered = subprocess.run(

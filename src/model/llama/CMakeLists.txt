@@ -15,6 +15,13 @@ else()
   target_include_directories(qg::llama INTERFACE ${prefix}/include)
   target_link_libraries(qg::llama INTERFACE ${libraries})
   install(DIRECTORY ${prefix}/lib/ DESTINATION lib/querygate)
+  # It is built for this processor, so the loader is told which instructions an installed copy needs.
+  file(STRINGS /proc/cpuinfo flags REGEX "^(flags|Features)" LIMIT_COUNT 1)
+  string(REPLACE " " ";" flags "${flags}")
+  list(FILTER flags INCLUDE REGEX "^(avx.*|amx.*|bmi.|fma|f16c|gfni|asimd.*|i8mm|bf16|sve.*|sme.*)$")
+  list(JOIN flags " " flags)
+  file(WRITE ${PROJECT_BINARY_DIR}/llama-needs "${flags}")
+  install(FILES ${PROJECT_BINARY_DIR}/llama-needs DESTINATION lib/querygate)
   install(FILES ${prefix}/LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME LICENSE.llama.cpp)
 endif()
 

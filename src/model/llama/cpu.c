@@ -4,6 +4,8 @@
 #include <sched.h>
 #include <string.h>
 
+#include "model/processor.h"
+
 /* A second thread on a core only slows matrix products down. */
 static int physical_cores(void)
 {
@@ -59,16 +61,12 @@ void qg_cpu_list_instructions(GString *used, GString *unused)
     G_LOCK(system_info);
     g_autofree char *build = g_strdup(llama_print_system_info());
     G_UNLOCK(system_info);
-    g_autofree char *cpu = NULL;
-    g_file_get_contents("/proc/cpuinfo", &cpu, NULL, NULL);
-    if (cpu)
-        g_strdelimit(cpu, "\n", ' ');
+    g_auto(GStrv) flags = qg_processor_flags();
     for (size_t i = 0; i < G_N_ELEMENTS(instructions); i++) {
         g_autofree char *enabled = g_strdup_printf(" %s = 1", instructions[i].name);
-        g_autofree char *flag = g_strdup_printf(" %s ", instructions[i].flag);
         if (strstr(build, enabled))
             g_string_append_printf(used, "%s ", instructions[i].name);
-        else if (cpu && strstr(cpu, flag))
+        else if (g_strv_contains((const char *const *)flags, instructions[i].flag))
             g_string_append_printf(unused, "%s ", instructions[i].name);
     }
 }
