@@ -1,4 +1,1 @@
-if(NOT (TARGET qg_engine))
-  return()
-endif()
 qg_part(ask USES engine contract)

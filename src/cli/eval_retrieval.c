@@ -46,9 +46,9 @@ static void print_table(const qg_retrieval_scores *scores, qg_format format)
                   format);
     (void)fflush(stdout);
     g_autofree char *note =
-        scores->model ? g_strdup_printf("%zu questions; %s gave no rewrites for %zu\n", scores->questions,
+        scores->model ? g_strdup_printf("Questions: %zu; %s gave no rewrites for %zu\n", scores->questions,
                                         scores->model, scores->fallbacks)
-                      : g_strdup_printf("%zu questions; no model is configured\n", scores->questions);
+                      : g_strdup_printf("Questions: %zu; no model is configured\n", scores->questions);
     qg_print_text(stderr, note);
 }
 

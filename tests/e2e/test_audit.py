@@ -21,11 +21,6 @@ POLICY = {"tables": {"public.orders": {"tenant_column": "tenant_id"}}}
 FIXTURE = command.ROOT / "tests/fixtures/audit-format-1.db"
 
 
-@pytest.fixture(scope="module")
-def database(make_database):
-    return make_database(SCHEMA)
-
-
 @pytest.fixture(params=["sqlite", "postgresql"])
 def store(request, make_database):
     """The `audit` section."""

@@ -19,11 +19,6 @@ IDS = "SELECT id FROM notes ORDER BY id"
 BOM = "\ufeff"
 
 
-@pytest.fixture(scope="module")
-def database(make_database):
-    return make_database(SCHEMA)
-
-
 @pytest.fixture(autouse=True)
 def config(database, write_config):
     return write_config(database={"url": database.url}, policy=POLICY)

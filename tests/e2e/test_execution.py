@@ -32,11 +32,6 @@ POLICY = {
 COUNT = "SELECT count(*) FROM items"
 
 
-@pytest.fixture(scope="module")
-def database(make_database):
-    return make_database(SCHEMA)
-
-
 @pytest.fixture
 def configure(database, write_config):
     def configure(policy=None, **section):

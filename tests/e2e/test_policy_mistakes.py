@@ -11,11 +11,6 @@ CREATE TABLE secrets (id int);
 ACCOUNTS = "accounts: {tenant_column: tenant_id}"
 
 
-@pytest.fixture(scope="module")
-def database(make_database):
-    return make_database(SCHEMA)
-
-
 @pytest.fixture
 def check_with(database, tmp_path, querygate):
     def check(lines):

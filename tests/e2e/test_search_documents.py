@@ -39,11 +39,6 @@ def rewrites(*queries):
     return json.dumps({"intent": "factual", "queries": queries})
 
 
-@pytest.fixture(scope="module")
-def database(make_database):
-    return make_database(SCHEMA)
-
-
 @pytest.fixture
 def configure(database, write_config):
     def write(rule=RULE, policy=None, documents=DOCUMENTS, search=None, url=database.url, **sections):

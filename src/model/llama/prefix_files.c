@@ -5,6 +5,7 @@
 #include <glib/gstdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <utime.h>
 
 #define FORMAT "qgprefx1"
 #define SUFFIX ".prefix"
