@@ -7,6 +7,8 @@ enum {
     COMFORTABLE_SIZE = 4096,
     /* Evaluating fewer tokens than this is about as quick as reading their file. */
     WORTH_A_FILE = 8,
+    /* A correction usually follows within milliseconds. A later one only has to read its question again. */
+    CORRECTION_WAIT_US = 1000000,
 };
 
 void qg_memory_init(qg_memory *memory, struct llama_model *model, const qg_model_options *options)
@@ -66,6 +68,18 @@ void qg_memory_rewind(qg_memory *memory, qg_sequence *sequence, size_t length)
 {
     llama_memory_seq_rm(llama_get_memory(memory->context), sequence->id, (llama_pos)length, -1);
     g_array_set_size(sequence->tokens, length);
+}
+
+void qg_memory_tidy(qg_memory *memory)
+{
+    gint64 now = g_get_monotonic_time();
+    for (qg_sequence *each = memory->sequences; each < memory->sequences + memory->sequence_count; each++) {
+        if (each->is_busy)
+            each->last_busy = now;
+        else if (memory->can_rewind && each->tokens->len > each->fixed &&
+                 now - each->last_busy > CORRECTION_WAIT_US)
+            qg_memory_rewind(memory, each, each->fixed);
+    }
 }
 
 /* Whether a later sequence holds all of this one that others may reuse. */

@@ -18,6 +18,7 @@ typedef struct qg_sequence {
     guint64 job_id;    /* of its latest job; later jobs have larger ones */
     size_t inherited;  /* of the fixed tokens, how many came from elsewhere or have been saved */
     bool is_busy;
+    gint64 last_busy; /* monotonic time */
 } qg_sequence;
 
 typedef struct qg_memory {
@@ -45,5 +46,7 @@ void qg_memory_rewind(qg_memory *memory, qg_sequence *sequence, size_t length);
  * that times out over a long prefix would do so every time.
  */
 void qg_memory_save(qg_memory *memory, qg_sequence *sequence);
+/* Forgets the questions and replies that no correction came for. Every step would pass over them. */
+void qg_memory_tidy(qg_memory *memory);
 /* Forgets an idle sequence or grows. False if it can do neither. */
 bool qg_memory_make_room(qg_memory *memory);

@@ -101,6 +101,7 @@ static void *run(void *data)
         for (size_t i = 0; i < s->lane_count; i++)
             publish(s, s->lanes[i].job,
                     worked ? NULL : "llama.cpp could not run the model; memory may be short");
+        qg_memory_tidy(&s->memory);
         release_lanes(s);
     }
     return NULL;
