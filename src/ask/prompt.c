@@ -5,6 +5,7 @@
 #include "ask/examples.h"
 #include "ask/extract.h"
 #include "ask/grammar.h"
+#include "ask/lessons.h"
 
 enum { TEMPLATE_TOKENS = 8, CORRECTION_TOKENS = 256 };
 
@@ -21,12 +22,16 @@ static void add_message(qg_ask_prompt *out, qg_role role, const char *text)
 }
 
 /* The reply is shown as the grammar wants it, with one semicolon. */
+static const char *as_reply(qg_arena *text, const char *sql)
+{
+    char *reply = g_strstrip(qg_arena_strdup(text, sql));
+    return qg_arena_printf(text, "%s%s", reply, g_str_has_suffix(reply, ";") ? "" : ";");
+}
+
 static void add_exchange(qg_ask_prompt *out, const char *question, const char *sql)
 {
-    char *reply = g_strstrip(qg_arena_strdup(&out->text, sql));
     add_message(out, QG_ROLE_USER, question);
-    add_message(out, QG_ROLE_ASSISTANT,
-                qg_arena_printf(&out->text, "%s%s", reply, g_str_has_suffix(reply, ";") ? "" : ";"));
+    add_message(out, QG_ROLE_ASSISTANT, as_reply(&out->text, sql));
 }
 
 static bool any_name_holds(const qg_view *view, const char *word)
@@ -109,9 +114,9 @@ static const char *system_text(qg_arena *text, const qg_view *view, const char *
                            instructions ? qg_arena_printf(text, "%s\n", instructions) : "", schema, date);
 }
 
-/* What the context has left once the rest of the prompt, a reply and a correction are in it. */
-static qg_status room_for_schema(int *out, const qg_ask_prompt *built, const qg_ask_settings *settings,
-                                 qg_model *model, qg_error *err)
+/* What the context has left once the prompt so far, a reply and a correction are in it. */
+static qg_status room_left(int *out, const qg_ask_prompt *built, const qg_ask_settings *settings,
+                           qg_model *model, qg_error *err)
 {
     g_autoptr(GString) rest = g_string_new(built->prompt.system);
     for (size_t i = 0; i < built->messages->len; i++)
@@ -123,8 +128,26 @@ static qg_status room_for_schema(int *out, const qg_ask_prompt *built, const qg_
     QG_TRY(qg_model_count_tokens(&tokens, model, rest->str, err));
     tokens += TEMPLATE_TOKENS * ((int)built->messages->len + 2);
     *out = context - tokens - settings->max_tokens - CORRECTION_TOKENS;
-    if (settings->schema_tokens)
-        *out = MIN(*out, settings->schema_tokens);
+    return QG_OK;
+}
+
+/* They follow the first example, provided that they fit: the schema matters more. */
+static qg_status add_lessons(qg_ask_prompt *out, const qg_view *view, qg_model *model, qg_error *err)
+{
+    enum { FIRST = 2 };
+    qg_lesson lessons[QG_MOST_LESSONS];
+    guint count = (guint)qg_write_lessons(lessons, &out->text, view);
+    for (guint i = 0; i < count; i++) {
+        qg_message exchange[] = {{QG_ROLE_USER, lessons[i].question},
+                                 {QG_ROLE_ASSISTANT, as_reply(&out->text, lessons[i].sql)}};
+        g_array_insert_vals(out->messages, FIRST + 2 * i, exchange, 2);
+    }
+    int room;
+    QG_TRY(room_left(&room, out, view->knowledge->settings, model, err));
+    if (room < 0)
+        g_array_remove_range(out->messages, FIRST, 2 * count);
+    else
+        out->prompt.fixed_messages += 2 * (size_t)count;
     return QG_OK;
 }
 
@@ -148,10 +171,13 @@ qg_status qg_ask_prompt_build(qg_ask_prompt *out, const qg_view *view, qg_model 
     add_messages(out, view, history, question);
 
     int room;
-    QG_TRY(room_for_schema(&room, out, settings, model, err));
+    QG_TRY(room_left(&room, out, settings, model, err));
+    if (settings->schema_tokens)
+        room = MIN(room, settings->schema_tokens);
     QG_TRY(qg_select_schema(&out->schema, view, model, topic_of(&out->text, history, question), room, err));
     if (out->schema.is_whole) {
         out->prompt.system = system_text(&out->text, view, out->schema.text, date);
+        QG_TRY(add_lessons(out, view, model, err));
     } else {
         /* A choice of tables tells of its question, so it stays out of the prefix that is saved to disk. */
         g_array_index(out->messages, qg_message, out->messages->len - 1).text =
