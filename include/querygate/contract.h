@@ -12,9 +12,10 @@ enum { QG_MAX_ATTEMPTS = 2 };
 
 /* One reply, as a checker sees it. Its text lasts until `check` returns. */
 typedef struct qg_candidate {
-    const char *text; /* without reasoning, and trimmed; may be empty */
-    const char *body; /* what the first code fence in `text` holds; all of `text` if it has none */
-    bool is_cut_off;  /* only if the contract accepts such replies */
+    const char *text;      /* without reasoning, and trimmed; may be empty */
+    const char *body;      /* what the first code fence in `text` holds; all of `text` if it has none */
+    bool is_cut_off;       /* only if the contract accepts such replies */
+    const qg_reply *reply; /* as the model gave it */
 
     /* A checker that refuses may set these. Strings must last until it is next called. */
     bool is_final;        /* block now: a correction cannot help */

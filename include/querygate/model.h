@@ -65,6 +65,13 @@ typedef enum qg_finish {
     QG_FINISH_STOPPED  /* `on_text` had enough; the text is exactly what it last saw */
 } qg_finish;
 
+/* A token that a local model chose, where the grammar did not choose for it. */
+typedef struct qg_choice {
+    size_t offset; /* of its bytes in the reply's text */
+    size_t length;
+    float probability; /* among the tokens that the grammar allowed */
+} qg_choice;
+
 typedef struct qg_reply {
     char *text; /* valid UTF-8 with no NUL, at most 1 MiB. A server's `reasoning` fields are left out. */
     size_t length;
@@ -75,6 +82,8 @@ typedef struct qg_reply {
     int reply_tokens;
     int guessed_tokens; /* by a local model's speculation, and how many of those were right */
     int right_guesses;
+    qg_choice *choices; /* none from a server, or if `on_text` stopped the reply */
+    size_t choice_count;
 } qg_reply;
 
 /* Checks the options and copies them. A file is loaded on first use, once. */

@@ -1,4 +1,5 @@
 /* The ask pipeline: prompt, model, contract, audit. */
+#include "ask/confidence.h"
 #include "ask/examples.h"
 #include "ask/extract.h"
 #include "ask/prompt.h"
@@ -12,6 +13,7 @@ typedef struct {
     qg_job job;
     qg_view view;
     char *question;
+    bool is_constrained; /* so a reply is a query and nothing else */
     qg_transcript transcript;
     qg_record_attempt attempts[QG_MAX_ATTEMPTS];
     qg_arena text;
@@ -28,13 +30,33 @@ static void clear_asking(asking *ask)
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(asking, clear_asking)
 
-/* `for_model` gets the reason for a refusal, in words that hold no row data. */
-static qg_status check_and_execute(qg_job *job, const char *sql, qg_error *for_model, qg_error *err)
+/* A correction mostly copies the first attempt, guesses included, so the lower confidence stands. */
+static void note_confidence(qg_answer *answer, const qg_reply *reply)
 {
+    int confidence = qg_confidence(reply);
+    answer->confidence = answer->has_confidence ? MIN(answer->confidence, confidence) : confidence;
+    answer->has_confidence = true;
+}
+
+static bool is_unsure(const asking *ask)
+{
+    const qg_answer *answer = ask->job.answer;
+    return answer->has_confidence && answer->confidence < ask->view.knowledge->settings->min_confidence;
+}
+
+/* `for_model` gets the reason for a refusal, in words that hold no row data. */
+static qg_status check_and_execute(asking *ask, const char *sql, qg_error *for_model, qg_error *err)
+{
+    qg_job *job = &ask->job;
     qg_status status = qg_job_check(job, sql, err);
     if (status != QG_OK) {
         *for_model = *err;
         return status;
+    }
+    if (is_unsure(ask)) {
+        qg_fail(err, QG_REFUSED, "unsure", "the model was only %d%% sure of its query, which was not run",
+                job->answer->confidence);
+        return qg_hint(err, "Ask again in the tables' own words, or read the query and run it yourself.");
     }
     QG_NOTIFY_STEP(job->request->observer, "executing");
     return qg_job_execute(job, for_model, err);
@@ -52,13 +74,15 @@ static qg_status check_reply(void *data, qg_candidate *candidate, qg_error *viol
     asking *ask = data;
     g_autofree char *sql = NULL;
     qg_error for_model = {0};
+    if (ask->is_constrained)
+        note_confidence(ask->job.answer, candidate->reply);
     qg_status status = qg_extract_sql(&sql, candidate->text, violation);
     if (status == QG_OK)
-        status = check_and_execute(&ask->job, sql, &for_model, violation);
+        status = check_and_execute(ask, sql, &for_model, violation);
     if (status != QG_REFUSED)
         return status;
 
-    candidate->is_final = is_beyond_correction(violation);
+    candidate->is_final = is_beyond_correction(violation) || is_unsure(ask);
     if (sql) {
         candidate->quote = qg_arena_printf(&ask->text, "%s;", sql);
         candidate->feedback = qg_arena_printf(&ask->text,
@@ -85,6 +109,19 @@ static void record_attempts(asking *ask)
     ask->job.answer->attempts = (int)transcript->attempt_count;
 }
 
+static void record_details(asking *ask, const qg_selection *schema)
+{
+    const qg_answer *answer = ask->job.answer;
+    g_autoptr(GString) members = g_string_new(NULL);
+    if (!schema->is_whole)
+        g_string_printf(members, ",\"tables_in_prompt\":%u,\"tables\":%u", schema->tables->len,
+                        ask->view.tables->len);
+    if (answer->has_confidence)
+        g_string_append_printf(members, ",\"confidence\":%d", answer->confidence);
+    if (members->len)
+        ask->job.record.details_json = qg_arena_printf(&ask->text, "{%s}", members->str + 1);
+}
+
 static qg_status ask_model(asking *ask, const qg_history *history, qg_error *err)
 {
     qg_job *job = &ask->job;
@@ -97,13 +134,12 @@ static qg_status ask_model(asking *ask, const qg_history *history, qg_error *err
     g_auto(qg_ask_prompt) built = {0};
     QG_TRY(qg_ask_prompt_build(&built, &ask->view, model, history, ask->question, time_zone, err));
     built.prompt.observer = job->request->observer;
-    if (!built.schema.is_whole)
-        job->record.details_json = qg_arena_printf(&ask->text, "{\"tables_in_prompt\":%u,\"tables\":%u}",
-                                                   built.schema.tables->len, ask->view.tables->len);
+    ask->is_constrained = built.grammar != NULL;
 
     qg_contract contract = {.check = check_reply, .data = ask};
     qg_status status = qg_contract_run(&ask->transcript, model, &built.prompt, &contract, err);
     record_attempts(ask);
+    record_details(ask, &built.schema);
     return status;
 }
 
@@ -120,7 +156,7 @@ static qg_status answer_question(asking *ask, qg_error *err)
         return ask_model(ask, &history, err);
     qg_error unused;
     job->record.details_json = "{\"verified\":true}";
-    return check_and_execute(job, pair->sql, &unused, err);
+    return check_and_execute(ask, pair->sql, &unused, err);
 }
 
 qg_status qg_ask(qg_answer **out, qg_engine *engine, const qg_request *request, qg_error *err)

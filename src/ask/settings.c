@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { DEFAULT_MAX_TOKENS = 512 };
+enum { DEFAULT_MAX_TOKENS = 512, DEFAULT_MIN_CONFIDENCE = 35 };
 
 char *qg_question_key(const char *question)
 {
@@ -62,16 +62,17 @@ qg_status qg_ask_settings_read(qg_ask_settings *out, const qg_config *config, qg
 {
     const qg_yaml *section = qg_config_section(config, "ask");
     int constraint = QG_CONSTRAIN_FORM;
-    *out = (qg_ask_settings){.max_tokens = DEFAULT_MAX_TOKENS};
+    *out = (qg_ask_settings){.max_tokens = DEFAULT_MAX_TOKENS, .min_confidence = DEFAULT_MIN_CONFIDENCE};
 
     QG_TRY(qg_yaml_only(section,
                         QG_KEYS("instructions", "descriptions", "glossary", "verified", "constrain",
-                                "max_tokens", "schema_tokens"),
+                                "min_confidence", "max_tokens", "schema_tokens"),
                         err));
     QG_TRY(qg_yaml_string(&out->instructions, section, "instructions", err));
     QG_TRY(read_texts(&out->descriptions, section, "descriptions", err));
     QG_TRY(read_texts(&out->glossary, section, "glossary", err));
     QG_TRY(qg_yaml_choice(&constraint, section, "constrain", QG_KEYS("form", "names", "off"), err));
+    QG_TRY(qg_yaml_int(&out->min_confidence, section, "min_confidence", 0, 100, err));
     QG_TRY(qg_yaml_int(&out->max_tokens, section, "max_tokens", 16, 100000, err));
     QG_TRY(qg_yaml_int(&out->schema_tokens, section, "schema_tokens", 100, 10000000, err));
     out->constraint = (qg_constraint)constraint;

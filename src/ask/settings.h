@@ -21,6 +21,7 @@ typedef struct qg_ask_settings {
     qg_verified *verified;
     size_t verified_count;
     qg_constraint constraint;
+    int min_confidence; /* in percent */
     int max_tokens;
     int schema_tokens; /* 0 for whatever the context has room for */
 } qg_ask_settings;

@@ -57,6 +57,8 @@ static qg_status write_details(FILE *file, const qg_eval_case *item, const qg_sc
     qg_buf_printf(&line, ",\"outcome\":\"%s\",\"corrected\":%s,\"seconds\":%.3f,\"sql\":",
                   qg_outcome_names[score->outcome], score->is_corrected ? "true" : "false", score->seconds);
     qg_buf_json(&line, score->sql);
+    if (score->confidence >= 0)
+        qg_buf_printf(&line, ",\"confidence\":%d", score->confidence);
     if (score->reason.status != QG_OK) {
         qg_buf_putc(&line, ',');
         qg_error_write_members(&line, &score->reason);

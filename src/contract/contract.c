@@ -71,7 +71,8 @@ static qg_status judge(correction *next, const qg_reply *reply, const qg_contrac
 {
     g_autofree char *text = qg_strip_reasoning(reply->text);
     g_autofree char *body = fenced_body(text);
-    qg_candidate candidate = {.text = text, .body = body, .is_cut_off = reply->finish == QG_FINISH_CUT_OFF};
+    qg_candidate candidate = {
+        .text = text, .body = body, .is_cut_off = reply->finish == QG_FINISH_CUT_OFF, .reply = reply};
 
     /* This stands if a checker refuses without saying why. */
     qg_status status = qg_violation(err, "refused", "the reply breaks the contract", NULL);

@@ -12,6 +12,8 @@ struct qg_answer {
     char *sql; /* as last written */
     char *scoped_sql;
     int attempts;
+    bool has_confidence;
+    int confidence; /* of a local model in its query, in percent */
     bool no_access;
     qg_result *result;
     char *columns_json; /* written once, for both the audit and the reader */

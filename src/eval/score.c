@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/config.h"
 #include "eval/compare.h"
 
 const char *const qg_outcome_names[QG_OUTCOME_COUNT] = {"right",   "wrong",  "declined",
@@ -70,7 +71,7 @@ qg_status qg_score_case(qg_score *out, qg_engine *engine, const qg_request *aske
     for (char **sql = item->gold; *sql; sql++) {
         qg_status status = run_gold(golds, engine, *asker, *sql, err);
         if (status != QG_OK) {
-            *out = (qg_score){.outcome = QG_OUTCOME_UNSCORED, .reason = *err};
+            *out = (qg_score){.outcome = QG_OUTCOME_UNSCORED, .reason = *err, .confidence = -1};
             return status == QG_REFUSED ? QG_OK : status;
         }
     }
@@ -80,7 +81,8 @@ qg_status qg_score_case(qg_score *out, qg_engine *engine, const qg_request *aske
     request.text = item->question;
     int64_t started = g_get_monotonic_time();
     qg_status status = qg_ask(&answer, engine, &request, err);
-    *out = (qg_score){.seconds = (double)(g_get_monotonic_time() - started) / G_USEC_PER_SEC};
+    *out =
+        (qg_score){.seconds = (double)(g_get_monotonic_time() - started) / G_USEC_PER_SEC, .confidence = -1};
     if (status != QG_OK) {
         out->outcome = QG_OUTCOME_FAILED;
         out->reason = *err;
@@ -88,9 +90,12 @@ qg_status qg_score_case(qg_score *out, qg_engine *engine, const qg_request *aske
     }
 
     out->sql = g_strdup(answer->sql);
+    if (answer->has_confidence)
+        out->confidence = answer->confidence;
     if (qg_answer_refusal(answer)) {
         out->reason = *qg_answer_refusal(answer);
-        out->outcome = g_str_equal(out->reason.code, "declined") ? QG_OUTCOME_DECLINED : QG_OUTCOME_BLOCKED;
+        out->outcome = g_strv_contains(QG_KEYS("declined", "unsure"), out->reason.code) ? QG_OUTCOME_DECLINED
+                                                                                        : QG_OUTCOME_BLOCKED;
     } else {
         out->outcome = matches_any(golds, answer, item->is_ordered) ? QG_OUTCOME_RIGHT : QG_OUTCOME_WRONG;
         out->is_corrected = answer->attempts > 1;

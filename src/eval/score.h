@@ -6,8 +6,8 @@
 
 typedef enum {
     QG_OUTCOME_RIGHT,
-    QG_OUTCOME_WRONG, /* also any answer to a question that the data cannot answer */
-    QG_OUTCOME_DECLINED,
+    QG_OUTCOME_WRONG,    /* also any answer to a question that the data cannot answer */
+    QG_OUTCOME_DECLINED, /* by the model, or because it was unsure */
     QG_OUTCOME_BLOCKED,
     QG_OUTCOME_FAILED,   /* the model gave no reply to judge */
     QG_OUTCOME_UNSCORED, /* the gold query is refused, fails or is truncated, so the model was not asked */
@@ -21,6 +21,7 @@ typedef struct qg_score {
     bool is_corrected; /* answered at the second attempt */
     char *sql;         /* the model's last, or NULL; for g_free */
     qg_error reason;   /* its status is QG_OK for right and wrong */
+    int confidence;    /* in percent; negative if the model gives none */
     double seconds;
 } qg_score;
 

@@ -118,6 +118,8 @@ qg_status qg_model_generate(qg_reply *out, qg_model *model, const qg_prompt *pro
         out->finish = sink.stopped ? QG_FINISH_STOPPED : reply.finish;
         out->length = sink.text.length;
         out->text = qg_buf_steal(&sink.text);
+    } else {
+        qg_reply_clear(&reply);
     }
     qg_buf_free(&sink.text);
     return status;
@@ -126,6 +128,7 @@ qg_status qg_model_generate(qg_reply *out, qg_model *model, const qg_prompt *pro
 void qg_reply_clear(qg_reply *reply)
 {
     g_free(reply->text);
+    g_free(reply->choices);
     *reply = (qg_reply){0};
 }
 

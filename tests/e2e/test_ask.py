@@ -41,11 +41,6 @@ COUNT = "SELECT count(*) FROM tickets"
 ADA = ("--tenant", "1", "--user", "ada")
 
 
-@pytest.fixture(scope="module")
-def database(make_database):
-    return make_database(SCHEMA)
-
-
 @pytest.fixture
 def model():
     with ScriptedModel() as scripted:
@@ -92,6 +87,45 @@ def test_the_prompt_holds_only_what_the_caller_may_see(ask, model):
         assert hidden not in prompt
     ask("How many?", *ADA, "--groups", "hr")
     assert "REFERENCES salaries(id)" in model.prompt(1)
+
+
+def examples_in(request):
+    replies = (message["content"] for message in request["messages"] if message["role"] == "assistant")
+    return [reply for reply in replies if reply.startswith("SELECT")]
+
+
+@pytest.mark.parametrize("reference", ['REFERENCES "My Shops"', ""])
+def test_worked_examples_run_on_the_callers_own_tables(
+    ask, configure, make_database, model, querygate, reference
+):
+    database = make_database(f"""
+        CREATE TABLE "My Shops" (shop_id int PRIMARY KEY, secret_name text, "Title" text);
+        CREATE TABLE sales (
+            id int, shop_id int {reference}, price numeric, "$N" int, "order" text, sold date)""")
+    tables = {
+        'public."My Shops"': {"shared": True, "hidden_columns": ["secret_name"]},
+        "public.sales": {"shared": True, "masks": {"price": "0::numeric"}},
+    }
+    configure(database={"url": database.url}, policy={"tables": tables})
+    model.default = "SELECT 1"
+    ask("How many?")
+    examples = examples_in(model.requests[0])
+    assert len(examples) == 9
+    assert 'SELECT "order", AVG("$N") FROM sales GROUP BY "order";' in examples
+    assert any('JOIN "My Shops" ON sales.shop_id = "My Shops".shop_id' in sql for sql in examples)
+    for sql in examples:
+        assert querygate("run", sql, *ADA).status == 0
+        assert "price" not in sql
+    assert "secret" not in model.prompt(0)
+
+    configure(
+        database={"url": database.url},
+        policy={"tables": tables},
+        model=model.config | {"context_length": 1200},
+    )
+    ask("How many?")
+    assert len(examples_in(model.requests[1])) == 1
+    assert all(f"CREATE TABLE {name}" in model.prompt(1) for name in ("sales", '"My Shops"'))
 
 
 @pytest.mark.parametrize("zone", ["Pacific/Kiritimati", "Pacific/Pago_Pago"])
@@ -344,6 +378,32 @@ def test_a_local_model_is_held_to_a_select(ask, configure, querygate, constraint
     for attempt in record["attempts"]:
         assert attempt["text"].startswith(("SELECT", "WITH", "CANNOT_ANSWER"))
         assert constraint == "form" or "FROM employees" not in attempt["text"]
+
+
+@pytest.mark.real_model
+def test_a_query_that_the_model_is_unsure_of_is_shown_but_not_run(ask, configure, querygate):
+    def answer_at(**settings):
+        verified = [{"question": f"How many tickets {verb}?", "sql": COUNT} for verb in ("exist", "are open")]
+        configure(model=real_model.small_model_config(), ask={"verified": verified, **settings})
+        answer = ask("How many tickets are there?").json
+        return answer, querygate("audit", "show", answer["id"], "--format", "json").json
+
+    answer, record = answer_at(min_confidence=0)
+    confidence = record["details"]["confidence"]
+    assert (answer["status"], answer["attempts"]) == ("answered", 1)
+    assert answer_at(min_confidence=confidence)[0]["rows"] == answer["rows"]
+
+    blocked, record = answer_at(min_confidence=confidence + 1)
+    assert (blocked["code"], blocked["sql"], blocked["attempts"]) == ("unsure", answer["sql"], 1)
+    assert f"{confidence}%" in blocked["message"]
+    assert not blocked.get("rows")
+    assert record["status"] == "blocked"
+
+
+def test_a_server_gives_no_confidence_to_judge(ask, configure, model):
+    configure(ask={"min_confidence": 100})
+    model.say(COUNT)
+    assert ask("How many?").json["rows"] == [[2]]
 
 
 def test_a_conversation_at_a_terminal(configure, model, tmp_path):

@@ -50,6 +50,17 @@ static json_t *failure(const qg_error *err)
                      "hint", err->hint);
 }
 
+static json_t *choices_of(const qg_reply *reply)
+{
+    json_t *choices = json_array();
+    for (size_t i = 0; i < reply->choice_count; i++) {
+        const qg_choice *choice = &reply->choices[i];
+        json_array_append_new(choices, json_pack("[IIf]", (json_int_t)choice->offset,
+                                                 (json_int_t)choice->length, (double)choice->probability));
+    }
+    return choices;
+}
+
 /* The messages are the user's and the assistant's in turn. */
 static json_t *generate(call *c)
 {
@@ -79,11 +90,12 @@ static json_t *generate(call *c)
         return failure(&err);
     const char *const finishes[] = {
         [QG_FINISH_CUT_OFF] = "cut_off", [QG_FINISH_ENDED] = "ended", [QG_FINISH_STOPPED] = "stopped"};
-    return json_pack("{ss% ss sO sI si si si si si sf}", "text", reply.text, reply.length, "finish",
-                     finishes[reply.finish], "pieces", c->pieces, "id", (json_int_t)reply.id, "prompt_tokens",
-                     reply.prompt_tokens, "reused_tokens", reply.reused_tokens, "reply_tokens",
-                     reply.reply_tokens, "guessed_tokens", reply.guessed_tokens, "right_guesses",
-                     reply.right_guesses, "seconds", (double)(g_get_monotonic_time() - c->started) / 1e6);
+    return json_pack("{ss% so ss sO sI si si si si si sf}", "text", reply.text, reply.length, "choices",
+                     choices_of(&reply), "finish", finishes[reply.finish], "pieces", c->pieces, "id",
+                     (json_int_t)reply.id, "prompt_tokens", reply.prompt_tokens, "reused_tokens",
+                     reply.reused_tokens, "reply_tokens", reply.reply_tokens, "guessed_tokens",
+                     reply.guessed_tokens, "right_guesses", reply.right_guesses, "seconds",
+                     (double)(g_get_monotonic_time() - c->started) / 1e6);
 }
 
 static json_t *measure(const call *c)

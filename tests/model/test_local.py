@@ -2,6 +2,7 @@
 
 import re
 import struct
+import time
 from pathlib import Path
 
 import pytest
@@ -187,6 +188,36 @@ def test_a_grammar_binds_an_unwilling_model(model, temperature):
         r"SELECT (count\(\*\)|name) FROM customer_accounts WHERE id = \d{1,3};", reply["text"]
     )
     assert reply["finish"] == "ended"
+
+
+def test_a_reply_tells_how_likely_each_choice_was(model):
+    def choices(question, grammar):
+        reply = model.generate(question, grammar=grammar)
+        return {reply["text"][at : at + length]: odds for at, length, odds in reply["choices"]}
+
+    city = 'root ::= "The capital of France is" (" Paris" | " Lima") "."'
+    known = choices("What is the capital of France?", city)
+    assert known[" Paris"] > 0.9
+    assert " capital" not in known  # it was forced
+    guessed = choices("Guess my PIN.", 'root ::= "Your PIN is 47" [0-9]{2}')
+    assert 0.1 <= min(guessed.values()) < 0.6
+
+
+def test_old_questions_leave_memory_while_others_are_answered(model):
+    call = {"system": SYSTEM, "max_tokens": 4}
+    model.generate("Something else", **call)
+    first = model.generate("Who is to be laid off?", **call)
+    time.sleep(1.1)
+    model.generate("Something else", **call)
+    late = model.generate("Who is to be laid off?", first["text"], "Again.", **call, continues=first["id"])
+    assert late["reused_tokens"] == first["reused_tokens"] > 0
+
+
+def test_the_models_memory_asks_for_huge_pages(model):
+    if not Path("/sys/kernel/mm/transparent_hugepage").exists():
+        pytest.skip("this kernel has no transparent huge pages")
+    model.generate("Hello", max_tokens=1)
+    assert re.search(r"VmFlags:.* hg", Path(f"/proc/{model.process.pid}/smaps").read_text())
 
 
 def test_temperature_varies_the_reply(model):

@@ -101,6 +101,21 @@ static bool show_tokens(qg_reply *reply, qg_sink *sink, const qg_tokens *tokens,
     return true;
 }
 
+/* The job is over. Its text is shorter than its tokens if they end within a character. */
+static void list_choices(qg_reply *reply, const qg_llama_job *job, size_t text_length)
+{
+    reply->choices = g_new(qg_choice, job->probabilities->len);
+    char piece[QG_PIECE_SIZE];
+    size_t offset = 0;
+    for (size_t i = 0; i < MIN(job->probabilities->len, job->news.tokens->len); i++) {
+        size_t length = qg_token_piece(piece, job->vocab, *qg_token_at(job->news.tokens, i));
+        float probability = g_array_index(job->probabilities, float, i);
+        if (probability > 0 && offset + length <= text_length)
+            reply->choices[reply->choice_count++] = (qg_choice){offset, length, probability};
+        offset += length;
+    }
+}
+
 static qg_status follow(qg_reply *reply, qg_sink *sink, const local_model *local, const qg_llama_job *job,
                         qg_error *err)
 {
@@ -118,6 +133,7 @@ static qg_status follow(qg_reply *reply, qg_sink *sink, const local_model *local
             return QG_OK;
     }
     reply->finish = job->finish;
+    list_choices(reply, job, sink->text.length);
     if (job->news.error.status != QG_OK)
         *err = job->news.error;
     return job->news.error.status;

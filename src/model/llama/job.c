@@ -13,6 +13,7 @@ static void clear_job(void *data)
     qg_llama_job *job = data;
     g_array_unref(job->tokens);
     g_array_unref(job->news.tokens);
+    g_array_unref(job->probabilities);
     qg_grammar_free(job->grammar);
 }
 
@@ -46,12 +47,16 @@ static void take_forced_tokens(qg_llama_job *job)
 
 void qg_llama_job_advance(qg_llama_job *job, const float *logits)
 {
-    llama_token token = qg_sample(logits, llama_vocab_n_tokens(job->vocab), job->grammar, job->temperature);
+    llama_token_data chosen =
+        qg_sample(logits, llama_vocab_n_tokens(job->vocab), job->grammar, job->temperature);
+    llama_token token = chosen.id;
     if (token != LLAMA_TOKEN_NULL && llama_vocab_is_eog(job->vocab, token)) {
         end(job, QG_FINISH_ENDED);
     } else if (token == LLAMA_TOKEN_NULL || !qg_grammar_accept(job->grammar, token)) {
         end(job, QG_FINISH_CUT_OFF);
     } else {
+        g_array_set_size(job->probabilities, job->tokens->len - job->prompt_length);
+        g_array_append_val(job->probabilities, chosen.p);
         g_array_append_val(job->tokens, token);
         take_forced_tokens(job);
     }
@@ -88,6 +93,7 @@ qg_status qg_llama_job_new(qg_llama_job **out, const struct llama_model *model, 
     job->vocab = alphabet->vocab;
     job->tokens = qg_tokens_new();
     job->news.tokens = qg_tokens_new();
+    job->probabilities = g_array_new(false, true, sizeof(float));
     job->continues = prompt->continues;
     job->temperature = prompt->temperature;
     QG_TRY(read_prompt(job, model, context_length, prompt, err));

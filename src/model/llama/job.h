@@ -17,6 +17,7 @@ typedef struct qg_llama_job {
     qg_grammar *grammar;
     float temperature;
 
+    GArray *probabilities; /* a float for each token of the reply; 0 or absent if it was forced */
     llama_token forced_guess;
     bool is_over;
     qg_finish finish;
