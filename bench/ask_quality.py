@@ -2,12 +2,14 @@
 
 The first five of Defog's databases are for tuning, and the other six are reported. The plain prompt's
 replies are generated first and then replayed to `eval`, so both sides share extraction, gate and scoring.
-The questions in unanswerable.jsonl are model-labelled.
+querygate answers whatever its confidence, and each threshold is applied afterwards: it only turns answers
+into refusals. The questions in unanswerable.jsonl are model-labelled.
 """
 
 import argparse
 import datetime
 import itertools
+import os
 import tempfile
 from collections import Counter
 from pathlib import Path
@@ -19,7 +21,9 @@ from support.model_driver import Model
 from support.scripted_model import Reply, ScriptedModel
 
 TUNING_DATABASES = 5
-MAX_TOKENS = 160
+MAX_TOKENS = 256
+AT_ONCE = 8
+THRESHOLDS = [25, 35, 50]
 OUTCOMES = ["right", "wrong", "declined", "blocked", "failed"]
 SCOPING_COLUMNS = ["tenant_id", "access_group"]  # the loader's, and no part of any question
 PLAIN_PROMPT = """You are a PostgreSQL expert. Write one SELECT query that answers the user's question.
@@ -54,13 +58,14 @@ def as_reply(generated: Case) -> Reply:
     return Reply(generated["text"], "length" if generated["finish"] == "cut_off" else "stop")
 
 
-def script_plain_replies(
+def plain_replies(
     server: ScriptedModel, model: Model, schema: str, cases: list[Case], ask: list[Any]
-) -> None:
-    """Queues each question's reply, and after a failure its reply to the bare error."""
+) -> list[Reply]:
+    """Each question's reply, and after a failure its reply to the bare error."""
     shared = {
         "system": PLAIN_PROMPT.format(today=datetime.date.today(), schema=schema),
         "max_tokens": MAX_TOKENS,
+        "stop_at": ";",  # what follows is prose, which would cost time and could only get a reply cut off
     }
     firsts = model.together([shared | {"messages": [question_text(case)]} for case in cases])
     corrections = {}
@@ -72,8 +77,7 @@ def script_plain_replies(
             corrections[i] = shared | {"messages": messages, "continues": first["id"]}
     seconds = dict(zip(corrections, model.together(list(corrections.values())), strict=True))
     server.default = None
-    for i, first in enumerate(firsts):
-        server.say(*map(as_reply, [first, seconds[i]] if i in seconds else [first]))
+    return [as_reply(each) for i, first in enumerate(firsts) for each in (first, seconds.get(i)) if each]
 
 
 def choose_cases(database: Path, count: int, unanswerable: int) -> list[Case]:
@@ -85,15 +89,33 @@ def choose_cases(database: Path, count: int, unanswerable: int) -> list[Case]:
     return cases + [case for case in ours if case["database"] == database.name][:unanswerable]
 
 
+def load_database(cluster: Any, database: Path, name: str) -> dict[str, Any]:
+    """Gives the caller every row: with a random fifth hidden, as loaded, equivalent joins would disagree."""
+    loader = suites.loader()
+    policy: dict[str, Any] = loader.load_suite(cluster, database, name)
+    with cluster.connect(name) as connection:
+        connection.execute("SET session_replication_role = replica")
+        for table, rule in policy["tables"].items():
+            connection.execute(
+                f"UPDATE {table} SET tenant_id = %s, access_group = %s", (loader.TENANT, loader.GROUPS[0])
+            )
+            policy["tables"][table] = rule | {"hidden_columns": SCOPING_COLUMNS}
+    return policy
+
+
 def run_cases(cluster: Any, database: Path, arm: str, cases: list[Case], options: argparse.Namespace) -> None:
     loader = suites.loader()
     name = f"{database.name}_{arm}"
-    policy = loader.load_suite(cluster, database, name)
-    policy["tables"] = {
-        table: rule | {"hidden_columns": SCOPING_COLUMNS} for table, rule in policy["tables"].items()
+    policy = load_database(cluster, database, name)
+    model = {
+        "path": str(options.model),
+        "threads": options.threads,
+        "timeout_ms": 3_600_000,
+        "parallel": AT_ONCE,
     }
-    model = {"path": str(options.model), "threads": options.threads, "timeout_ms": 3_600_000}
-    ask = {"max_tokens": MAX_TOKENS} | ({} if arm in ("plain", "querygate") else {"constrain": arm})
+    ask = {"max_tokens": MAX_TOKENS, "min_confidence": 0} | (
+        {} if arm in ("plain", "querygate") else {"constrain": arm}
+    )
 
     config = cluster.folder / "querygate.yaml"
     sections = {"database": {"url": cluster.url(name)}, "policy": policy, "ask": ask}
@@ -104,9 +126,12 @@ def run_cases(cluster: Any, database: Path, arm: str, cases: list[Case], options
         if arm == "plain":
             with cluster.connect(name) as connection, Model(options.keep, model) as driver:
                 schema = "\n".join(plain_table(connection, table) for table in policy["tables"])
-                script_plain_replies(server, driver, schema, cases, ["ask", "--format", "json", *common])
+                ask_command = ["ask", "--format", "json", *common]
+                groups = [cases[i : i + AT_ONCE] for i in range(0, len(cases), AT_ONCE)]
+                replies = [plain_replies(server, driver, schema, group, ask_command) for group in groups]
+                server.say(*itertools.chain(*replies))
         outcome = command.run(
-            *("eval", "-", *common, "--jobs", 1 if arm == "plain" else 4),
+            *("eval", "-", *common, "--jobs", 1 if arm == "plain" else AT_ONCE),
             *("--details", options.keep / f"{arm}-{database.name}.jsonl"),
             stdin=suites.as_lines(cases),
             env={"QUERYGATE_CACHE": str(options.keep)},
@@ -114,6 +139,12 @@ def run_cases(cluster: Any, database: Path, arm: str, cases: list[Case], options
         )
     if outcome.status:
         raise SystemExit(outcome.stderr)
+
+
+def at_threshold(score: Case, threshold: int) -> Case:
+    """What `ask.min_confidence` would make of an answer."""
+    is_kept = score["outcome"] not in ("right", "wrong") or score["confidence"] >= threshold
+    return score if is_kept else score | {"outcome": "declined", "corrected": False}
 
 
 def summarise(label: str, scores: list[Case]) -> list[object]:
@@ -129,9 +160,9 @@ def summarise(label: str, scores: list[Case]) -> list[object]:
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", type=Path, help="a GGUF file (default: the strongest that downloads)")
-    parser.add_argument("--threads", type=int, default=1)
-    parser.add_argument("--questions", type=int, default=2, help="from each database")
-    parser.add_argument("--unanswerable", type=int, default=1, help="from each database")
+    parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
+    parser.add_argument("--questions", type=int, default=31, help="from each database")
+    parser.add_argument("--unanswerable", type=int, default=5, help="from each database")
     parser.add_argument("--databases", nargs="+", help="default: the six that are reported")
     parser.add_argument("--arms", nargs="+", default=["plain", "querygate"], help="also: form, names, off")
     parser.add_argument("--keep", type=Path, help="keep results in this folder, and resume from them")
@@ -163,6 +194,9 @@ def main() -> None:
             for score in scored:
                 kind = "answerable" if cases[score["id"]]["sql"] else "unanswerable"
                 scores.setdefault(f"{kind}, {arm}", []).append(score)
+                for threshold in THRESHOLDS if arm not in ("plain", "off") else []:
+                    label = f"{kind}, {arm}, at least {threshold}% sure"
+                    scores.setdefault(label, []).append(at_threshold(score, threshold))
 
     print(f"{options.model.name} on {', '.join(names)}\n")
     header = ["Questions, prompt", "Asked", *map(str.capitalize, OUTCOMES), "Corrected"]

@@ -1,7 +1,8 @@
 """Time from a question to validated output with a local model, against llama-server and llama-cpp-python.
 
 A peer's SQL is validated and run by querygate's /v1/run, and gets one correction, as ask's does. Its rewrites
-only have to parse. No engine sees a question twice.
+only have to parse. No engine sees a question twice. querygate refuses nothing for being unsure, which would
+save it some corrections.
 """
 
 import argparse
@@ -10,6 +11,7 @@ import datetime
 import json
 import os
 import re
+import statistics
 import subprocess
 import sys
 import time
@@ -50,8 +52,12 @@ class Situation:
 
 @dataclass
 class Result:
-    seconds: float  # for each question
+    seconds: float  # the whole time, divided by the questions
+    median_wait: float
     valid: int
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.1f} s ({self.median_wait:.1f}), {self.valid} valid"
 
 
 def plan(database: Path, count: int) -> list[Situation]:
@@ -83,10 +89,14 @@ def plan(database: Path, count: int) -> list[Situation]:
 
 
 def measure(answer: Answer, situation: Situation) -> Result:
+    def timed(task: Task) -> tuple[bool, float]:
+        asked = time.perf_counter()
+        return answer(task), time.perf_counter() - asked
+
     started = time.perf_counter()
     with ThreadPoolExecutor(situation.clients) as clients:
-        valid = sum(clients.map(answer, situation.tasks))
-    return Result((time.perf_counter() - started) / len(situation.tasks), valid)
+        valid, waits = zip(*clients.map(timed, situation.tasks), strict=True)
+    return Result((time.perf_counter() - started) / len(waits), statistics.median(waits), sum(valid))
 
 
 def run(label: str, start: Callable[[], Any], once: Answer, situations: list[Situation]) -> dict[str, Result]:
@@ -122,16 +132,14 @@ class Bench:
         self.caller = ["--tenant", loader.TENANT, "--groups", ",".join(loader.GROUPS)]
         self.token = server.mint(loader.TENANT, groups=loader.GROUPS, exp=int(time.time()) + 86400)
         self.env = {"QUERYGATE_CACHE": str(self.folder)}
-        policy = loader.load_suite(cluster, options.database, "bench")
-        hidden = {"hidden_columns": ask_quality.SCOPING_COLUMNS}
-        policy["tables"] = {table: rule | hidden for table, rule in policy["tables"].items()}
+        policy = ask_quality.load_database(cluster, options.database, "bench")
         with cluster.connect("bench") as connection:
             self.schema = "\n".join(ask_quality.plain_table(connection, table) for table in policy["tables"])
         self.sections = {
             "database": {"url": cluster.url("bench")},
             "policy": policy,
             "auth": server.AUTH,
-            "ask": {"max_tokens": MAX_TOKENS["ask"]},
+            "ask": {"max_tokens": MAX_TOKENS["ask"], "min_confidence": 0},
             "rewrite": {"cache_entries": 0},
         }
 
@@ -222,11 +230,8 @@ def report(situations: list[Situation], ours: dict[str, Result], peers: dict[str
     for situation in situations:
         own = ours[situation.name]
         theirs = [results[situation.name] for results in peers.values()]
-        cells = [
-            f"{peer.seconds:.2f} s, {peer.valid} valid: **{peer.seconds / own.seconds:.1f}x**"
-            for peer in theirs
-        ]
-        rows.append([situation.name, len(situation.tasks), f"{own.seconds:.2f} s, {own.valid} valid", *cells])
+        cells = [f"{peer}: **{peer.seconds / own.seconds:.1f}x**" for peer in theirs]
+        rows.append([situation.name, len(situation.tasks), own, *cells])
     suites.print_table(["Situation", "Questions", "querygate", *peers], rows)
 
 
@@ -244,7 +249,9 @@ def main() -> None:
     with loader.temporary_cluster() as cluster:
         bench = Bench(cluster, options)
         ours = bench.run_querygate(situations)
-        print(f"{options.model.name}, {options.threads} threads, mean time. Peers on a plain prompt:\n")
+        print(
+            f"{options.model.name}, {options.threads} threads, mean time (median wait). Peers on a plain prompt:\n"
+        )
         report(
             situations,
             ours,
