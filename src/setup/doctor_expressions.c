@@ -122,9 +122,10 @@ static qg_status check_values(trial *t, const expression *e, qg_error *err)
     /* The expression may read such a setting, and no caller is at hand. */
     if (qg_settings_lack_caller(t->pool, &nobody))
         return QG_OK;
-    g_autofree char *sql =
-        g_strdup_printf("SELECT pg_catalog.count(v) FROM (SELECT %s AS v FROM %s t WHERE %s LIMIT %d) sample",
-                        e->sql, e->table->sql, e->rows, SAMPLE_ROWS);
+    /* With the filter in WHERE, the scan could go on to rows where the filter itself fails. */
+    g_autofree char *sql = g_strdup_printf(
+        "SELECT pg_catalog.count(v) FROM (SELECT CASE WHEN %s THEN %s END AS v FROM %s t LIMIT %d) sample",
+        e->rows, e->sql, e->table->sql, SAMPLE_ROWS);
     g_autoptr(PGresult) result = NULL;
     QG_TRY(run(&result, t, sql, err));
     /* Bad data, a domain's check or a function's RAISE. A slow or unreadable table is no fault of the

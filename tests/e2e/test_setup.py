@@ -191,6 +191,13 @@ def test_doctor_tries_filters_and_masks(cards, write_config, querygate, rule, st
     assert (outcome.status, query.status) == ((2, 1) if status == "failed" else (0, 0))
 
 
+def test_doctor_does_not_blame_a_mask_for_its_filter(make_database, write_config, querygate):
+    database = make_database("CREATE TABLE t AS SELECT n, 'x' AS name FROM generate_series(1, 200) n")
+    rule = {"shared": True, "filter": "1 / (150 - n) > 0", "masks": {"name": "'***'"}}
+    write_config(database={"url": database.url}, policy={"tables": {"t": rule}})
+    assert findings(querygate("doctor", "--format", "json"))["filters and masks"]["status"] == "ok"
+
+
 def test_doctor_checks_types_where_it_can_read_no_row(make_database, write_config, querygate):
     database = make_database(
         CARDS + "ALTER TABLE cards ENABLE ROW LEVEL SECURITY; CREATE ROLE outsider LOGIN"
