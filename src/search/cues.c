@@ -35,7 +35,8 @@ bool qg_is_timely(const char *question)
 {
     static qg_pattern cue = {
         .source =
-            "\\b(20\\d\\d|latest|newest|new|current(ly)?|recent(ly)?|today|now(adays)?|upcoming|trend\\w*|"
+            "(?<!\\d)20\\d\\d(?!\\d)|\\b(latest|newest|new|current(ly)?|recent(ly)?|today|now(adays)?|"
+            "upcoming|trend\\w*|"
             "news|year|best|prices?|últim\\w+|actual\\w*|hoy|mejor(es)?|precios?|neueste\\w*|aktuell\\w*|"
             "heute|beste[nrs]?|preise?)\\b|最新|今年|现在|目前|最好|价格"};
     return qg_pattern_matches(&cue, question);

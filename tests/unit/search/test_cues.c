@@ -27,6 +27,8 @@ static void years_are_removed_however_they_are_attached(void **state G_GNUC_UNUS
 {
     g_autofree char *text = qg_without_years("a in 2027\nb-2028 c (2030) d 2025\nport 20280 x2027 war 1945");
     assert_string_equal(text, "a\nb c d\nport 20280 x2027 war 1945");
+    assert_true(qg_is_timely("where is sales_2024 stored")); /* so its year stays */
+    assert_false(qg_is_timely("port 20280"));
 }
 
 static void assert_has_rule(const char *question, const char *rule)
