@@ -76,7 +76,8 @@ static qg_status check_reply(void *data, qg_candidate *candidate, qg_error *viol
     qg_error for_model = {0};
     if (ask->is_constrained)
         note_confidence(ask->job.answer, candidate->reply);
-    qg_status status = qg_extract_sql(&sql, candidate->text, violation);
+    qg_status status = candidate->is_cut_off ? qg_refuse_cut_off(violation)
+                                             : qg_extract_sql(&sql, candidate->text, violation);
     if (status == QG_OK)
         status = check_and_execute(ask, sql, &for_model, violation);
     if (status != QG_REFUSED)
@@ -136,7 +137,7 @@ static qg_status ask_model(asking *ask, const qg_history *history, qg_error *err
     built.prompt.observer = job->request->observer;
     ask->is_constrained = built.grammar != NULL;
 
-    qg_contract contract = {.check = check_reply, .data = ask};
+    qg_contract contract = {.check = check_reply, .data = ask, .accepts_cut_off = true};
     qg_status status = qg_contract_run(&ask->transcript, model, &built.prompt, &contract, err);
     record_attempts(ask);
     record_details(ask, &built.schema);

@@ -37,7 +37,9 @@ qg_status qg_cli_ask(qg_answer **out, const qg_cli *cli, const char *question, c
 
 qg_status qg_print_asked(const qg_cli *cli, const qg_answer *answer)
 {
-    if (cli->format == QG_FORMAT_TABLE && !qg_answer_refusal(answer)) {
+    const qg_error *refusal = qg_answer_refusal(answer);
+    bool is_unsure = refusal && g_str_equal(refusal->code, "unsure");
+    if (is_unsure ? cli->format != QG_FORMAT_JSON : !refusal && cli->format == QG_FORMAT_TABLE) {
         qg_print_text(stderr, answer->sql);
         fputs("\n\n", stderr);
     }

@@ -66,6 +66,12 @@ static correction word_correction(const qg_candidate *candidate, const qg_reply 
     };
 }
 
+qg_status qg_refuse_cut_off(qg_error *violation)
+{
+    return qg_violation(violation, "reply_cut_off", "the reply was cut off at the token limit",
+                        "Give a shorter one.");
+}
+
 /* `next` is NULL on the last attempt. */
 static qg_status judge(correction *next, const qg_reply *reply, const qg_contract *contract, qg_error *err)
 {
@@ -77,7 +83,7 @@ static qg_status judge(correction *next, const qg_reply *reply, const qg_contrac
     /* This stands if a checker refuses without saying why. */
     qg_status status = qg_violation(err, "refused", "the reply breaks the contract", NULL);
     if (candidate.is_cut_off && !contract->accepts_cut_off)
-        qg_violation(err, "reply_cut_off", "the reply was cut off at the token limit", "Give a shorter one.");
+        qg_refuse_cut_off(err);
     else
         status = contract->check(contract->data, &candidate, err);
 

@@ -398,6 +398,18 @@ def test_a_query_that_the_model_is_unsure_of_is_shown_but_not_run(ask, configure
     assert f"{confidence}%" in blocked["message"]
     assert not blocked.get("rows")
     assert record["status"] == "blocked"
+    assert answer["sql"] in querygate("ask", "How many tickets are there?", *ADA).stderr
+
+
+@pytest.mark.real_model
+@pytest.mark.parametrize(("least", "attempts"), [(0, 2), (100, 1)])
+def test_an_unsure_reply_that_is_cut_off_gets_no_correction(ask, configure, querygate, least, attempts):
+    long = "SELECT " + ", ".join(f"id + {n}" for n in range(12)) + " FROM tickets"
+    verified = [{"question": f"Add to the ids, take {n}", "sql": long} for n in range(3)]
+    settings = {"verified": verified, "max_tokens": 16, "min_confidence": least}
+    configure(model=real_model.small_model_config(), ask=settings)
+    record = querygate("audit", "show", ask("Add to the ids, take 3").json["id"], "--format", "json").json
+    assert (record["attempts"][0]["code"], len(record["attempts"])) == ("reply_cut_off", attempts)
 
 
 def test_a_server_gives_no_confidence_to_judge(ask, configure, model):

@@ -30,6 +30,8 @@ static void the_least_likely_choice_counts(void **state G_GNUC_UNUSED)
     assert_int_equal(confidence_of("SELECT| a| AS| b|?,| c"), 20);
     assert_int_equal(confidence_of("SELECT| a| ORDER| BY| a|? ASC"), 20);
     assert_int_equal(confidence_of("SELECT| alias|? b"), 20);
+    assert_int_equal(confidence_of("SELECT| CAST|(|SUM|(|a|)| AS|? integer|)"), 20);
+    assert_int_equal(confidence_of("SELECT| '|marked| as|? spam|'"), 20);
 }
 
 static void spacing_and_aliases_do_not(void **state G_GNUC_UNUSED)
@@ -38,6 +40,7 @@ static void spacing_and_aliases_do_not(void **state G_GNUC_UNUSED)
     assert_int_equal(confidence_of("SELECT| a|? AS| b"), 75);
     assert_int_equal(confidence_of("SELECT| a| as|? total"), 75);
     assert_int_equal(confidence_of("SELECT| a| AS| total|_|?año"), 75);
+    assert_int_equal(confidence_of("(|SELECT| CAST|(|'a'| AS| text|)| AS|? b|)"), 75);
     assert_int_equal(confidence_of(""), 100);
 }
 
