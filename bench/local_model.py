@@ -249,9 +249,8 @@ def main() -> None:
     with loader.temporary_cluster() as cluster:
         bench = Bench(cluster, options)
         ours = bench.run_querygate(situations)
-        print(
-            f"{options.model.name}, {options.threads} threads, mean time (median wait). Peers on a plain prompt:\n"
-        )
+        print(f"{options.model.name}, {options.threads} threads: mean time (median wait).\n")
+        print("Peers on a plain prompt:\n")
         report(
             situations,
             ours,
