@@ -56,7 +56,7 @@ def test_the_tour(start, stage):
     tour = start("run")
     output = tour.communicate()[0]
     assert tour.returncode == 0, output
-    assert len(re.findall("^(Checked:|WRONG:|The model wrote nothing)", output, re.MULTILINE)) == 2
+    assert len(re.findall("^(Checked:|WRONG:|The model was unsure)", output, re.MULTILINE)) == 2
     for expected in ("multiple_statements", '"tax_number" does not exist', "***01", "When a refund arrives"):
         assert expected in output
     assert "make demo-web" in output
