@@ -3,10 +3,7 @@
 #include <glib.h>
 #include <string.h>
 
-static bool is_name_byte(char byte)
-{
-    return g_ascii_isalnum(byte) || byte == '_' || (guchar)byte >= 0x80;
-}
+#include "ask/words.h"
 
 static bool follows(const char *text, const char *at, const char *words)
 {
@@ -42,9 +39,9 @@ static bool is_matter_of_taste(const char *text, const qg_choice *choice)
         return false;
     if (word >= start + choice->length)
         return true;
-    if (!is_name_byte(*word) || is_in_cast(text, word))
+    if (!qg_is_name_byte(*word) || is_in_cast(text, word))
         return false;
-    while (word > text && is_name_byte(word[-1]))
+    while (word > text && qg_is_name_byte(word[-1]))
         word--;
     return g_ascii_strncasecmp(word, "AS ", 3) == 0 || follows(text, word, " AS ");
 }

@@ -3,6 +3,7 @@
 #include <jansson.h>
 #include <string.h>
 
+#include "ask/words.h"
 #include "base/error.h"
 #include "contract/reply.h"
 
@@ -17,7 +18,7 @@ static const char clauses[] =
 static size_t word_length(const char *text)
 {
     size_t length = 0;
-    while (g_ascii_isalnum(text[length]) || text[length] == '_' || (unsigned char)text[length] >= 0x80)
+    while (qg_is_name_byte(text[length]))
         length++;
     return length;
 }

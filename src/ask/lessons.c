@@ -172,8 +172,7 @@ size_t qg_write_lessons(qg_lesson out[QG_MOST_LESSONS], qg_arena *text, const qg
 {
     cast parts = choose_cast(view);
     size_t count = 0;
-    for (const qg_lesson *pattern = patterns; pattern < patterns + QG_MOST_LESSONS && pattern->sql;
-         pattern++) {
+    for (const qg_lesson *pattern = patterns; pattern < patterns + QG_MOST_LESSONS; pattern++) {
         qg_lesson lesson = {fill_in(text, pattern->question, &parts, false),
                             fill_in(text, pattern->sql, &parts, true)};
         if (lesson.question && lesson.sql && qg_view_accepts(view, lesson.sql))

@@ -76,6 +76,7 @@ double qg_stem_match(const char *stem, const char *words)
     return strlen(stem + 1) >= SHORTEST_STEM ? 0.7 : 0;
 }
 
+/* ASCII alone, since Chinese text runs right up to a name. */
 static bool is_name_part(char byte)
 {
     return g_ascii_isalnum(byte) || byte == '_';

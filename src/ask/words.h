@@ -13,5 +13,11 @@ GPtrArray *qg_stems(const char *text);
 /* 1 if a stem starts one of `words`, less if it stands inside one (customer in sbcustomer), else 0. */
 double qg_stem_match(const char *stem, const char *words);
 
+/* Whether the byte can be part of an unquoted SQL name. */
+static inline bool qg_is_name_byte(char byte)
+{
+    return g_ascii_isalnum(byte) || byte == '_' || (guchar)byte >= 0x80;
+}
+
 /* Whether `text` holds `name` as a whole SQL name, in any case. */
 bool qg_mentions(const char *text, const char *name);
