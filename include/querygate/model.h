@@ -21,6 +21,7 @@ typedef struct qg_model_options {
     int gpu_layers;
     int parallel;        /* how many local replies are decoded in one batch */
     bool no_speculation; /* decode one token at a time */
+    bool no_own_kernels; /* leave all the arithmetic to llama.cpp */
 } qg_model_options;
 
 typedef enum qg_role { QG_ROLE_USER, QG_ROLE_ASSISTANT } qg_role;

@@ -41,17 +41,20 @@ qg_status qg_model_from_config(qg_model **out, const qg_config *config, qg_error
         return qg_hint(
             err, "Add one with the `path` of a GGUF file, or the `url` of an OpenAI-compatible server.");
     }
-    QG_TRY(qg_yaml_only(section,
-                        QG_KEYS("path", "url", "name", "api_key_env", "context_length", "timeout_ms",
-                                "threads", "gpu_layers", "parallel", "speculation", "save_prefixes"),
-                        err));
+    QG_TRY(
+        qg_yaml_only(section,
+                     QG_KEYS("path", "url", "name", "api_key_env", "context_length", "timeout_ms", "threads",
+                             "gpu_layers", "parallel", "speculation", "own_kernels", "save_prefixes"),
+                     err));
     qg_model_options options = {0};
     bool speculation = true;
+    bool own_kernels = true;
     bool save_prefixes = true;
     QG_TRY(qg_yaml_string(&options.path, section, "path", err));
     QG_TRY(qg_yaml_string(&options.url, section, "url", err));
     QG_TRY(qg_yaml_string(&options.name, section, "name", err));
     QG_TRY(qg_yaml_bool(&speculation, section, "speculation", err));
+    QG_TRY(qg_yaml_bool(&own_kernels, section, "own_kernels", err));
     QG_TRY(qg_yaml_bool(&save_prefixes, section, "save_prefixes", err));
     QG_TRY(read_numbers(&options, section, err));
     QG_TRY(read_api_key(&options, section, err));
@@ -61,6 +64,7 @@ qg_status qg_model_from_config(qg_model **out, const qg_config *config, qg_error
     options.path = path;
     options.prefix_cache = folder;
     options.no_speculation = !speculation;
+    options.no_own_kernels = !own_kernels;
     qg_error cause;
     if (qg_model_open(out, &options, &cause) != QG_OK)
         return qg_yaml_fail(section, err, "%s", cause.message);

@@ -81,6 +81,11 @@ def test_speculation_and_reuse_leave_greedy_output_alone(model, plain_texts):
     )
 
 
+def test_our_kernels_give_llama_cpps_replies(tmp_path, plain_texts):
+    with Model(tmp_path, {**small_model_config(), "own_kernels": False}) as model:
+        assert [reply["text"] for reply in model.together(CALLS)] == plain_texts
+
+
 def test_batching_leaves_greedy_output_alone(tmp_path, plain_texts):
     with Model(tmp_path, small_model_config()) as model:
         replies = model.together(CALLS * 2)

@@ -1,17 +1,18 @@
 # The module that holds the llama.cpp back end. libllama is the system's, or the one from scripts/get-llama.
-pkg_check_modules(llama QUIET IMPORTED_TARGET llama)
+pkg_check_modules(llama QUIET IMPORTED_TARGET GLOBAL llama)
 if(llama_FOUND)
   add_library(qg::llama ALIAS PkgConfig::llama)
 else()
   execute_process(COMMAND bash -c "source scripts/common.sh && printf %s \"$cache/llama\""
                   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} OUTPUT_VARIABLE prefix)
   # A glob, so that the build notices a library that arrives later.
-  file(GLOB libraries CONFIGURE_DEPENDS ${prefix}/lib/libllama.so ${prefix}/lib/libggml-base.so)
+  file(GLOB libraries CONFIGURE_DEPENDS ${prefix}/lib/libllama.so ${prefix}/lib/libggml.so
+       ${prefix}/lib/libggml-base.so)
   if(NOT libraries)
     message(STATUS "No libllama, so no local models: run scripts/get-llama")
     return()
   endif()
-  add_library(qg::llama INTERFACE IMPORTED)
+  add_library(qg::llama INTERFACE IMPORTED GLOBAL)
   target_include_directories(qg::llama INTERFACE ${prefix}/include)
   target_link_libraries(qg::llama INTERFACE ${libraries})
   install(DIRECTORY ${prefix}/lib/ DESTINATION lib/querygate)
@@ -30,3 +31,8 @@ add_library(querygate-llama MODULE ${sources})
 target_link_libraries(querygate-llama PRIVATE qg_model qg::llama)
 set_target_properties(querygate-llama PROPERTIES INSTALL_RPATH $ORIGIN)
 install(TARGETS querygate-llama DESTINATION lib/querygate)
+
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  add_subdirectory(kernels)
+  target_link_libraries(querygate-llama PRIVATE qg_kernels)
+endif()

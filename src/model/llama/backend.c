@@ -7,6 +7,7 @@
 
 #include "base/observer.h"
 #include "model/llama/cpu.h"
+#include "model/llama/kernels.h"
 #include "model/llama/scheduler.h"
 
 enum { POLL_US = 50000 };
@@ -56,6 +57,7 @@ static qg_status load(struct llama_model **out, const qg_model_options *options,
     (void)g_once(&starting, start_llama, NULL);
     struct llama_model_params settings = llama_model_default_params();
     settings.n_gpu_layers = options->gpu_layers;
+    qg_kernels_prepare_model(&settings, options);
     *first_error = '\0';
     *out = llama_model_load_from_file(options->path, settings);
     if (!*out)

@@ -1,5 +1,7 @@
 #include "model/llama/memory.h"
 
+#include "model/llama/kernels.h"
+
 enum {
     IDLE_SEQUENCES = 8,
     FIRST_REPLY_ROOM = 192,
@@ -30,9 +32,7 @@ void qg_memory_init(qg_memory *memory, struct llama_model *model, const qg_model
     settings->n_seq_max = memory->sequence_count + 1; /* the last is for saving */
     settings->n_threads = settings->n_threads_batch = options->threads;
     settings->kv_unified = true; /* without it, sharing part of a sequence ends the process */
-    /* On a CPU, flash attention makes each token of a reply about a fifth slower. */
-    if (options->gpu_layers == 0)
-        settings->flash_attn_type = LLAMA_FLASH_ATTN_TYPE_DISABLED;
+    qg_kernels_prepare_context(settings, options);
     settings->swa_full = true;
     settings->no_perf = true;
 }
