@@ -123,7 +123,9 @@ static qg_value bind_comparison(qg_binder *b, qg_conjunct *conjunct, const A_Exp
     find_open_ranges(b, &conjunct->left, start, conjunct->is_guarded_by_operand ? middle : b->touch_count);
     if (conjunct->is_guarded_by_operand)
         find_open_ranges(b, &conjunct->right, middle, b->touch_count);
-    if (is_join) {
+    /* Not every operator has an estimator that evaluates its constant, so that too may fail late. */
+    bool has_literal = operands[0].risk == QG_LITERAL || operands[1].risk == QG_LITERAL;
+    if (conjunct->is_guarded_by_operand && !has_literal) {
         bar_nullable_witnesses(&conjunct->left);
         bar_nullable_witnesses(&conjunct->right);
     }

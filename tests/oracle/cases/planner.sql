@@ -112,3 +112,9 @@ SELECT * FROM unnest(to_tsvector('simple', 'a b') || 'c')
 
 -- same: unnest-of-a-tsvector-with-a-cast
 SELECT * FROM unnest((to_tsvector('simple', 'a b') || 'c')::tsvector), unnest(tsvector_to_array('d')) word
+
+-- same: constant-that-is-never-estimated
+SELECT count(*) FROM countries LEFT JOIN (SELECT * FROM orders) u ON true WHERE u.reference LIKE 'CANARY%' AND box(point(u.id, 0)) < box(point(ln(0 * length(now()::text)), 0))
+
+-- same: constant-that-is-never-estimated-behind-an-inner-outer-join
+SELECT count(*) FROM (SELECT o.* FROM countries LEFT JOIN (SELECT * FROM orders) o ON true) u WHERE u.reference LIKE 'CANARY%' AND box(point(ln(0 * length(now()::text)), 0)) > box(point(u.id, 0))
