@@ -125,6 +125,10 @@ static void bind_arguments(qg_binder *b, callee *f, const FuncCall *call)
         f->arguments[i] = bind_argument(b, f, list_nth(call->args, (int)i));
         f->has_constant_arguments &= qg_folds(f->arguments[i]);
     }
+}
+
+static void bind_order_and_filter(qg_binder *b, const FuncCall *call)
+{
     qg_emit(b, call->agg_within_group ? ") WITHIN GROUP (" : "");
     qg_bind_sort(b, call->agg_order, NULL);
     qg_emit(b, ")");
@@ -323,9 +327,11 @@ qg_value qg_bind_call(qg_binder *b, const FuncCall *call, qg_outputs *outputs)
     qg_clause clause = b->level->clause;
     size_t first_touch = b->touch_count;
     bool groups_rows = is_aggregate(&f) && !call->over;
-    if (groups_rows && clause == QG_IN_RESULT)
-        b->level->clause = QG_IN_AGGREGATE;
+    qg_clause per_row = groups_rows && clause == QG_IN_RESULT ? QG_IN_AGGREGATE : clause;
+    b->level->clause = call->agg_within_group ? clause : per_row; /* direct arguments are read once a group */
     bind_arguments(b, &f, call);
+    b->level->clause = per_row;
+    bind_order_and_filter(b, call);
     b->level->clause = clause;
     if (groups_rows)
         aggregated_level(b, first_touch)->has_aggregate = true;

@@ -6,6 +6,7 @@ static void merge_outputs(qg_outputs *outputs, const qg_outputs *other)
 {
     for (size_t i = 0; i < outputs->count; i++) {
         qg_column *column = &outputs->columns[i];
+        outputs->sources[i] = (qg_ref){0};
         const qg_column *twin = i < other->count ? &other->columns[i] : NULL;
         if (!twin || twin->type != column->type || twin->collation != column->collation) {
             column->type = NULL; /* the cast to a common type might fail */

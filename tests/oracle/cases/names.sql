@@ -275,3 +275,9 @@ SELECT u.peek FROM (SELECT (s).* FROM (SELECT 1 AS peek) s) u
 
 -- refuse: anonymous-field-named-like-a-function
 SELECT (s).peek FROM (SELECT 1 AS peek) s
+
+-- same: direct-argument-that-the-key-covers
+SELECT a.phone, percentile_cont(a.seats / 10.0) WITHIN GROUP (ORDER BY o.units) FROM accounts a JOIN orders o ON o.account_id = a.id GROUP BY a.id
+
+-- same: order-of-a-union-by-a-repeated-name
+SELECT id, id FROM tickets UNION SELECT 1, 2 ORDER BY id
