@@ -62,13 +62,16 @@ static const qg_type *common_type(const qg_type *left, const qg_type *right)
     return is_text && (left == &qg_type_text || right == &qg_type_text) ? &qg_some_text : NULL;
 }
 
-/* If a table is joined to this column elsewhere, the planner may compare it with the other side, by a cast.
+/*
+ * If a table is joined to one side elsewhere, the planner may compare it with the other. That can fail by a
+ * cast, or by an expression that no fence holds: a merged column, or a shared table's mask.
  */
-static bool may_spread_a_cast(qg_value side)
+static bool may_spread_a_failure(const qg_range *range, qg_value side)
 {
-    return side.risk == QG_STORED &&
-           (!qg_is_comparable(side.type) || side.collation || side.type->family == QG_FAMILY_NUMERIC ||
-            side.type->family == QG_FAMILY_FLOAT);
+    if (side.risk != QG_STORED)
+        return !range->is_fenced;
+    return !qg_is_comparable(side.type) || side.collation || side.type->family == QG_FAMILY_NUMERIC ||
+           side.type->family == QG_FAMILY_FLOAT;
 }
 
 static void merge_column(qg_binder *b, merge *m, const char *name)
@@ -89,10 +92,11 @@ static void merge_column(qg_binder *b, merge *m, const char *name)
                        .risk = is_harmless && type ? QG_STORED : QG_RISKY,
                        .collation = MAX(values[0].collation, values[1].collation)};
     if (!is_harmless) { /* USING has no room for a guard */
-        qg_fence(b, sides[0]);
-        qg_fence(b, sides[1]);
+        for (int i = 0; i < 2; i++) {
+            qg_fence(b, sides[i]);
+            b->fences_every_table |= may_spread_a_failure(sides[i].range, values[i]);
+        }
         b->risks++;
-        b->fences_every_table |= may_spread_a_cast(values[0]) || may_spread_a_cast(values[1]);
     }
     if (m->join->is_full_join) /* it reads two tables, so the planner estimates no constant against it */
         merged.risk = QG_RISKY;

@@ -22,12 +22,16 @@ bool qg_is_fenced(const qg_binder *b, const qg_range *range)
 {
     if (b->has_grouping_sets && b->open_reads > 0 && suffers_from_grouping_sets(range))
         return true;
-    if (range->is_fenced && b->open_reads > 0)
+    /*
+     * A view's predicate may meet its rows only after they have been joined to the rest of the query. A shared
+     * one may have no FROM, and dissolve into another table's scan.
+     */
+    bool is_risky_view = range->table && range->table->is_view && b->risks > 0;
+    if ((range->is_fenced || is_risky_view) && b->open_reads > 0)
         return true;
     if (!range->is_open)
         return false;
-    /* A view's predicate may meet its rows only after they have been joined to the rest of the query. */
-    if (range->table && (b->fences_every_table || (range->table->is_view && b->risks > 0)))
+    if (range->table && b->fences_every_table)
         return true;
     bool has_witness = range->witness && !range->witness->is_barred;
     return range->is_at_risk && (!range->table || range->is_wrapped) && !has_witness;
