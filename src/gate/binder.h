@@ -159,10 +159,10 @@ struct qg_binder {
 
     bool fences_every_table;
     bool has_grouping_sets;
-    bool has_risky_filter; /* which might be volatile */
-    bool reads_unseen_sql; /* a view or a mask, which might be volatile too */
-    bool has_user_types;   /* some value so far might be of a type outside pg_catalog */
-    bool has_row_types;    /* or of a composite type, or an array of one */
+    bool has_risky_predicate; /* which might be volatile */
+    bool reads_unseen_sql;    /* a view, a mask or row-level security, which might be volatile too */
+    bool has_user_types;      /* some value so far might be of a type outside pg_catalog */
+    bool has_row_types;       /* or of a composite type, or an array of one */
     bool has_tsvectors;
     bool no_access;
     const qg_table **tables;
@@ -324,7 +324,8 @@ const char *qg_clock_name(const SQLValueFunction *function);
 
 /* operator.c, call.c, cast.c, indirection.c, subquery.c */
 qg_value qg_bind_operator(qg_binder *b, const A_Expr *expression);
-/* The operator's spelling. `*is_builtin` is false if it might be one whose function the policy lists. */
+/* The operator's spelling. `*is_builtin` is false if it might run a listed function or the database's own
+ * cast. */
 const char *qg_choose_operator(qg_binder *b, const List *name, int location, const qg_value *operands,
                                size_t count, bool *is_builtin);
 /* For syntax such as IN, which looks an operator up by name and cannot qualify it. True if it is built in. */
@@ -354,6 +355,8 @@ typedef struct qg_reach {
 } qg_reach;
 qg_reach qg_find_reach(const qg_binder *b, const qg_routine *routines, const qg_value *arguments,
                        size_t count, bool is_comparison);
+/* Whether an operator on a column and a constant might be reached by one of the database's own casts. */
+bool qg_may_use_own_cast(const qg_binder *b, const qg_value *operands, size_t count);
 /* Whether qualifying the name with pg_catalog, to avoid the forbidden one, leaves its meaning as it is. */
 bool qg_may_qualify(const qg_binder *b, qg_reach reach);
 /* Notes what a call might give, if it reaches a listed one among these. */

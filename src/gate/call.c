@@ -276,16 +276,24 @@ static qg_value scalar_value(qg_binder *b, const callee *f, int location)
     return (qg_value){.type = type};
 }
 
+/* The server picks among overloads by type, so any of them counts. */
+static bool may_be_volatile(const callee *f)
+{
+    for (const qg_routine *each = f->listed; each; each = each->next)
+        if (each->is_listed && each->is_volatile && fits(each, f))
+            return true;
+    return f->builtin && f->builtin->kind == QG_VOLATILE;
+}
+
 static qg_value call_value(qg_binder *b, const callee *f, const FuncCall *call)
 {
+    b->volatile_calls += may_be_volatile(f);
     if (!f->builtin || !f->is_surely_builtin) {
         b->has_user_types = true;
         qg_note_results(b, f->listed);
-        b->volatile_calls += f->listed && f->listed->is_volatile;
         b->risks += is_aggregate(f);
         return (qg_value){0};
     }
-    b->volatile_calls += f->builtin->kind == QG_VOLATILE;
     if (f->builtin->kind != QG_AGGREGATE)
         return scalar_value(b, f, call->location);
     qg_value value = summary_value(f);

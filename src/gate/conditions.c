@@ -188,8 +188,10 @@ static void bind_conjunct(qg_binder *b, const Node *node, qg_conditions *conditi
     bool is_harmless = qg_is_harmless_condition(value);
     b->risks += !qg_cannot_fail(value) && !(is_harmless && is_surely_estimated(b, node, first_touch));
     /* The planner runs a volatile condition for each row of whichever table it ends up beside. */
-    b->fences_every_table |= b->volatile_calls > volatile_calls;
-    if (is_harmless && may_move && b->last_subquery == last_subquery)
+    bool is_volatile =
+        b->volatile_calls > volatile_calls || (b->policy->has_volatile_cast && !qg_cannot_fail(value));
+    b->fences_every_table |= is_volatile;
+    if (is_harmless && !is_volatile && may_move && b->last_subquery == last_subquery)
         offer_to_owner(b, conjunct, first_touch);
     *(conditions->last ? &conditions->last->next : &conditions->first) = conjunct;
     conditions->last = conjunct;

@@ -74,15 +74,21 @@ void qg_emit_alias(qg_binder *b, qg_range *range, const Alias *alias, const char
     qg_emit_range_name(b, range, b->failed ? 0 : count_listed_columns(b, range, alias));
 }
 
+static bool runs_unseen_sql(const qg_table *table)
+{
+    return table->is_view || table->has_row_security;
+}
+
 static void note_table(qg_binder *b, const qg_table *table)
 {
     b->tables = qg_grow(b, b->tables, b->table_count, &b->table_capacity, sizeof(qg_table *));
     b->tables[b->table_count++] = table;
     b->no_access |= qg_lacks_access(table, b->caller);
     b->open_reads += qg_table_is_scoped(table);
-    b->reads_unseen_sql |= table->is_view;
+    b->reads_unseen_sql |= runs_unseen_sql(table);
     for (; table; table = table->parent)
-        b->has_risky_filter |= qg_gate_templates(b->gate, table)->is_filter_risky;
+        b->has_risky_predicate |= qg_gate_templates(b->gate, table)->is_filter_risky ||
+                                  (table->parent && runs_unseen_sql(table->parent));
 }
 
 static void bind_table(qg_binder *b, qg_range *range, const RangeVar *name, qg_conditions *conditions)

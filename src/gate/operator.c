@@ -45,7 +45,7 @@ const char *qg_choose_operator(qg_binder *b, const List *names, int location, co
     }
     qg_reach reach = qg_find_reach(b, others, operands, count, qg_is_comparison(name));
     bool is_known = qg_is_builtin_operator(name);
-    *is_builtin = is_known && !reach.listed;
+    *is_builtin = is_known && !reach.listed && !qg_may_use_own_cast(b, operands, count);
     b->has_user_types |= !is_known || reach.listed;
     qg_note_results(b, reach.listed ? others : NULL);
     b->volatile_calls += reach.listed && reach.listed->is_volatile;
@@ -60,12 +60,12 @@ const char *qg_choose_operator(qg_binder *b, const List *names, int location, co
 
 bool qg_check_implied_operator(qg_binder *b, const char *name, int location, qg_value left, qg_value right)
 {
-    qg_reach reach =
-        qg_find_reach(b, qg_policy_operators(b->policy, name), (qg_value[]){left, right}, 2, true);
+    qg_value operands[] = {left, right};
+    qg_reach reach = qg_find_reach(b, qg_policy_operators(b->policy, name), operands, 2, true);
     if (reach.forbidden)
         qg_refuse_overload(b, location, name, reach.forbidden);
     b->volatile_calls += reach.listed && reach.listed->is_volatile;
-    return !reach.listed;
+    return !reach.listed && !qg_may_use_own_cast(b, operands, 2);
 }
 
 static qg_value implied_test(qg_binder *b, const A_Expr *expression, const char *name, qg_value left,

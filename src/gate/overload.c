@@ -64,6 +64,26 @@ qg_reach qg_find_reach(const qg_binder *b, const qg_routine *routines, const qg_
     return reach;
 }
 
+static bool has_own_cast(const qg_binder *b, qg_value value)
+{
+    return value.type && (b->policy->recast_families >> value.type->family & 1U);
+}
+
+/* Two columns compare harmlessly only within a family, where a built-in operator wins. */
+static bool may_be_recast(const qg_binder *b, qg_value column, qg_value constant)
+{
+    if (qg_reads_no_row(column) || !qg_reads_no_row(constant) || is_untyped_literal(constant))
+        return false;
+    return (has_own_cast(b, column) || has_own_cast(b, constant)) &&
+           !qg_compares_harmlessly(column, (qg_value){constant.type, QG_STORED, 0});
+}
+
+bool qg_may_use_own_cast(const qg_binder *b, const qg_value *operands, size_t count)
+{
+    return b->policy->recast_families && count == 2 &&
+           (may_be_recast(b, operands[0], operands[1]) || may_be_recast(b, operands[1], operands[0]));
+}
+
 bool qg_may_qualify(const qg_binder *b, qg_reach reach)
 {
     return !reach.listed && !(reach.extension && b->has_user_types) &&

@@ -23,8 +23,8 @@ bool qg_is_fenced(const qg_binder *b, const qg_range *range)
     if (b->has_grouping_sets && b->open_reads > 0 && suffers_from_grouping_sets(range))
         return true;
     /*
-     * A view's predicate may meet its rows only after they have been joined to the rest of the query. A shared
-     * one may have no FROM, and dissolve into another table's scan.
+     * A view's predicate may meet its rows only after they have been joined to the rest of the query. A
+     * shared one may have no FROM, and dissolve into another table's scan.
      */
     bool is_risky_view = range->table && range->table->is_view && b->risks > 0;
     if ((range->is_fenced || is_risky_view) && b->open_reads > 0)

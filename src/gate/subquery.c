@@ -78,7 +78,7 @@ static qg_value bind_alone(qg_binder *b, const SubLink *link, qg_subquery *subqu
     subquery->first_name = query.outputs.count ? query.outputs.columns[0].name : NULL;
     if (kind == EXISTS_SUBLINK) {
         /* The planner makes no join if WHERE holds anything volatile, however deep in its own subqueries. */
-        bool may_be_volatile = b->has_risky_filter || (b->reads_unseen_sql && b->last_subquery != earlier);
+        bool may_be_volatile = b->has_risky_predicate || (b->reads_unseen_sql && b->last_subquery != earlier);
         subquery->becomes_join = query.reads_only_parent && !may_be_volatile &&
                                  is_simple_exists((const SelectStmt *)link->subselect, &query.outputs);
         return (qg_value){&qg_type_bool, query.cannot_fail ? QG_TEST : QG_RISKY, 0};

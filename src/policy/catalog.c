@@ -112,6 +112,16 @@ void qg_read_types(qg_builder *builder)
     }
 }
 
+void qg_read_casts(qg_builder *builder)
+{
+    const json_t *sources = json_object_get(builder->snapshot, "implicit_sources");
+    for (size_t i = 0; i < json_array_size(sources); i++) {
+        const qg_type *source = find_type(builder, json_array_get(sources, i));
+        builder->policy->recast_families |= source ? 1U << source->family : 0;
+    }
+    builder->policy->has_volatile_cast = qg_fact_holds(builder->snapshot, "volatile_cast");
+}
+
 qg_entry *qg_add_entry(qg_builder *builder, GHashTable *index, const char *schema, const char *name)
 {
     qg_entry *entry = QG_NEW(builder->arena, qg_entry, 1);

@@ -59,6 +59,7 @@ static inline void *qg_oid_key(const json_t *oid)
 
 /* catalog.c */
 void qg_read_types(qg_builder *builder);
+void qg_read_casts(qg_builder *builder);
 void qg_read_routines(qg_builder *builder);
 void qg_read_row_calls(qg_builder *builder);
 qg_column *qg_read_columns(qg_builder *builder, const json_t *columns);

@@ -172,6 +172,7 @@ static qg_status build(qg_policy *policy, const qg_yaml *section, const json_t *
     qg_builder builder = {policy, &policy->index->arena, snapshot, type_facts, types, nameable, tables, err};
     QG_TRY(read_settings(&builder, section));
     qg_read_types(&builder);
+    qg_read_casts(&builder);
     qg_read_routines(&builder);
     qg_read_row_calls(&builder);
     QG_TRY(read_tables(&builder, qg_yaml_get(section, "tables")));

@@ -50,6 +50,8 @@ typedef struct qg_policy {
     const char *digest; /* hex; changes whenever the rules or the visible columns do */
     const char *database;
     bool builtins_come_first; /* on the search path */
+    unsigned recast_families; /* a bit for each qg_family that the database's own implicit casts convert */
+    bool has_volatile_cast;
     struct qg_policy_index *index;
 } qg_policy;
 

@@ -14,9 +14,16 @@ wanted AS (
   ) AS oid
   FROM json_array_elements($1::text::json -> 'tables') WITH ORDINALITY w (name, position)
 ),
+own_cast AS (
+  SELECT castsource, casttarget, castcontext, castfunc, castmethod FROM pg_cast WHERE oid >= 16384
+),
+implicit_source AS (
+  SELECT castsource FROM own_cast WHERE castcontext = 'i' AND castmethod <> 'b'
+),
 -- A level at a time: a plain recursive UNION spends 9 ms clearing its hash table.
 type_level (oids) AS (
   SELECT ARRAY(SELECT DISTINCT atttypid FROM pg_attribute WHERE attrelid = ANY (ARRAY(SELECT oid FROM wanted)) AND attnum > 0)
+    || ARRAY(TABLE implicit_source)
   UNION ALL
   SELECT ARRAY(
     SELECT unnest(ARRAY[t.typbasetype, t.typelem] || ARRAY(SELECT atttypid FROM pg_attribute WHERE attrelid = t.typrelid AND attnum > 0))
@@ -24,8 +31,7 @@ type_level (oids) AS (
   FROM type_level WHERE cardinality(oids) > 0
 ),
 row_cast AS (
-  SELECT casttarget FROM pg_cast
-  WHERE oid >= 16384 AND (SELECT typcategory = 'C' FROM pg_type WHERE oid = castsource)
+  SELECT casttarget FROM own_cast WHERE (SELECT typcategory = 'C' FROM pg_type WHERE oid = castsource)
 )
 SELECT json_build_object(
   'too_old', current_setting('server_version_num')::int < 140000,
@@ -81,6 +87,10 @@ SELECT json_build_object(
         SELECT json_build_array(attnum, attname, quote_ident(attname), atttypid::bigint)
         FROM pg_attribute WHERE attrelid = t.typrelid AND attnum > 0 AND NOT attisdropped ORDER BY attnum))
     FROM pg_type t WHERE t.oid = ANY (ARRAY(SELECT unnest(oids) FROM type_level)) ORDER BY t.oid),
+
+  -- The database's own casts. The first are the types that one converts unasked, and might fail on.
+  'implicit_sources', ARRAY(SELECT castsource::bigint FROM implicit_source),
+  'volatile_cast', EXISTS (SELECT FROM own_cast WHERE (SELECT provolatile = 'v' FROM pg_proc WHERE oid = castfunc)),
 
   -- Each f for which x.f could run as f(x) on some row x: functions, and types, which would be casts.
   -- The numbers are record, any, anyelement, anynonarray, anycompatible and anycompatiblenonarray.

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import string
 import subprocess
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -95,17 +95,36 @@ def schema(identities: Identities) -> str:
     )
 
 
+@dataclass(frozen=True)
+class Addition:
+    """Objects and rules for one test, which would change how the gate treats every other."""
+
+    sql: str = ""
+    tables: dict[str, Any] = field(default_factory=dict)
+    functions: tuple[str, ...] = ()
+
+
 class World:
-    def __init__(self, cluster: postgres.Cluster, folder: Path, identities: Identities) -> None:
+    def __init__(
+        self,
+        cluster: postgres.Cluster,
+        folder: Path,
+        identities: Identities,
+        addition: Addition | None = None,
+    ) -> None:
+        addition = addition or Addition()
         self.identities = identities
-        self.whole = cluster.create_database(schema(identities) + "; ANALYZE")
+        self.whole = cluster.create_database(f"{schema(identities)}; {addition.sql}; ANALYZE")
         # It keeps the whole database's statistics, so a query gets the same plan in both.
         self.emptied = cluster.create_database(_script("hidden_rows.sql"), f"TEMPLATE {self.whole.name}")
         self.visible = cluster.create_database(
             _script("hidden_columns.sql") + "; ANALYZE", f"TEMPLATE {self.emptied.name}"
         )
         self.config = folder / f"{self.whole.name}.yaml"
-        command.write_config(self.config, database={"url": self.whole.url}, policy=policy(identities))
+        rules = policy(identities)
+        rules["tables"] |= addition.tables
+        rules["functions"] += addition.functions
+        command.write_config(self.config, database={"url": self.whole.url}, policy=rules)
 
     def caller(self, many_groups: bool = False) -> list[str]:
         """The caller's options. More groups show no more rows, but the planner tests a long list later."""

@@ -1,0 +1,119 @@
+"""Leaks that need more than schema.sql and the judge offer. Each query fails if it meets a hidden row."""
+
+import pytest
+from oracle.judge import MARK, PLANNERS, execute
+from oracle.world import Addition, World, check
+
+SHARED = {"shared": True}
+VOLATILE_FUNCTION = "CREATE FUNCTION yes() RETURNS boolean LANGUAGE plpgsql AS 'BEGIN RETURN true; END';"
+
+
+def exists_beside(subquery):
+    """Anything volatile in the subquery keeps the planner from making the EXISTS a join."""
+    return (
+        "SELECT FROM order_lines l WHERE sku LIKE 'CANARY%' AND EXISTS (SELECT FROM countries "
+        f"WHERE vat <> l.line AND ln(vat - vat) > 0 AND (true OR EXISTS ({subquery})))"
+    )
+
+
+def hidden_orders(condition):
+    return f"SELECT FROM orders WHERE reference LIKE 'CANARY%' AND {condition}"
+
+
+CASES = {
+    "shared view without FROM": (
+        Addition("CREATE VIEW settings AS SELECT 0 AS x", {"public.settings": SHARED}),
+        [
+            f"SELECT FROM orders LEFT JOIN {source} s ON true WHERE reference LIKE 'CANARY%' AND ln(x) > 0"
+            for source in ("settings", "(TABLE settings)")
+        ],
+    ),
+    "cast in a merged column": (
+        Addition(),
+        [
+            """WITH RECURSIVE
+                 v(x, id) AS (SELECT date '5874897-12-31', 5 UNION ALL SELECT * FROM v WHERE false),
+                 w(x) AS (SELECT now()::timestamptz UNION ALL SELECT * FROM w WHERE false),
+                 z(x) AS (SELECT now()::timestamptz FROM generate_series(1, 2000)
+                          UNION ALL SELECT * FROM z WHERE false)
+               SELECT FROM (TABLE v LIMIT 1) v LEFT JOIN w USING (x) JOIN z USING (x)
+               JOIN tickets t ON t.created_at = z.x AND t.id = v.id WHERE t.subject LIKE 'CANARY%'""",
+        ],
+    ),
+    "volatile view as a parent": (
+        Addition(
+            f"""{VOLATILE_FUNCTION} CREATE VIEW books AS SELECT id, org_id FROM documents WHERE yes();
+                CREATE TABLE pages AS TABLE books""",
+            {
+                "public.books": {"tenant_column": "org_id"},
+                "public.pages": {
+                    "tenant_column": "org_id",
+                    "via": {"column": "id", "table": "public.books", "references": "id"},
+                },
+            },
+        ),
+        [exists_beside("TABLE pages")],
+    ),
+    "volatile row-level security": (
+        Addition(
+            f"""{VOLATILE_FUNCTION} ALTER TABLE agents ENABLE ROW LEVEL SECURITY;
+                CREATE POLICY everyone ON agents USING (yes())"""
+        ),
+        [exists_beside("TABLE agents")],
+    ),
+    "volatile overload": (
+        Addition(
+            """CREATE FUNCTION zero(text) RETURNS int LANGUAGE plpgsql COST 1 AS 'BEGIN RETURN 0; END';
+               CREATE FUNCTION zero(int) RETURNS int IMMUTABLE RETURN 0""",
+            functions=("public.zero",),
+        ),
+        [hidden_orders("ln(zero('a'::text)) > 0")],
+    ),
+    "implicit cast": (
+        Addition("CREATE CAST (text AS uuid) WITH INOUT AS IMPLICIT"),
+        [
+            hidden_orders(condition.format("'00000000-0000-4000-8000-000000000000'::uuid"))
+            for condition in (
+                "reference = {0}",
+                "{0} < lower(reference)",
+                "reference IN ({0}, {0})",
+                "reference = ANY (ARRAY[{0}])",
+                "reference BETWEEN {0} AND {0}",
+                "reference IS DISTINCT FROM {0}",
+            )
+        ],
+    ),
+    "implicit cast of a literal": (
+        Addition(
+            """CREATE FUNCTION word(int) RETURNS text LANGUAGE plpgsql COST 1 AS 'BEGIN RETURN ln($1); END';
+               CREATE CAST (int AS text) WITH FUNCTION word AS IMPLICIT"""
+        ),
+        [hidden_orders("reference = 0")],
+    ),
+    "volatile cast": (
+        Addition(
+            """CREATE FUNCTION days(date) RETURNS int LANGUAGE plpgsql COST 1 AS 'BEGIN RETURN 0; END';
+               CREATE CAST (date AS int) WITH FUNCTION days"""
+        ),
+        [hidden_orders("ln(current_date::int) > 0"), hidden_orders("units > 1 / current_date::int")],
+    ),
+}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_hidden_rows_have_no_say(world, tmp_path, name):
+    addition, queries = CASES[name]
+    world = World(world.whole.cluster, tmp_path, world.identities, addition)
+    scoped = [verdict["sql"] for verdict in check(world.config, world.caller(many_groups=True), queries)]
+    faults = []
+    for planner, settings in PLANNERS.items():
+        reader = f"{settings} role=pg_read_all_data"  # row-level security passes over a superuser
+        results = execute(world.whole, reader, scoped), execute(world.emptied, reader, scoped)
+        for query, whole, emptied in zip(queries, *results, strict=True):
+            assert not whole.sqlstate.startswith("42"), whole.error
+            if (whole.sqlstate, whole.rows) != (
+                emptied.sqlstate,
+                emptied.rows,
+            ) or MARK in whole.error.lower():
+                faults.append(f"[{planner}] {whole.error or 'rows'}, not {emptied.error or 'rows'}: {query}")
+    assert not faults, "\n".join(faults)
