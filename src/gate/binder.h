@@ -12,6 +12,7 @@
 #include "gate/pg.h"
 
 enum { QG_MAX_DEPTH = 1000, QG_MAX_COLUMNS = 1664, QG_MAX_SCOPED_BYTES = 4 * 1024 * 1024 };
+enum { QG_NAME_BUCKETS = 16 };
 
 /* What could happen if the planner evaluated an expression on a hidden row. */
 typedef enum qg_risk {
@@ -59,6 +60,8 @@ typedef struct qg_witness {
 typedef struct qg_range {
     const char *name; /* as the query knows it; NULL for none */
     uint32_t name_hash;
+    size_t number; /* among its level's named ranges */
+    struct qg_range *next_named;
     const char *alias; /* as it is printed */
     const qg_column *columns;
     size_t column_count;
@@ -125,6 +128,13 @@ typedef struct qg_level {
     int aliased_joins;            /* around the range that is being bound */
     size_t first_touch;
     size_t names_made;
+
+    /* Ranges by name, the latest first, so that a lookup need not walk every join. */
+    qg_range *named[QG_NAME_BUCKETS];
+    size_t named_count;
+    size_t first_visible;  /* ON sees only its own join's ranges */
+    size_t first_in_alias; /* names inside an aliased join clash only with each other */
+
     const List *targets;
     bool has_aggregate;
     bool has_outputs;
@@ -277,6 +287,11 @@ void qg_each_column(qg_binder *b, qg_range *range, qg_column_visitor *visit, voi
 /* These count the matches, and give the last. */
 int qg_find_in_range(qg_binder *b, qg_range *range, const char *name, qg_ref *found);
 int qg_find_in_level(qg_binder *b, const qg_level *level, const char *name, qg_ref *found);
+/* Makes the range known by this name, if any, in its level. */
+void qg_declare_range(qg_range *range, const char *name);
+/* Takes the ranges from this number on out of scope for good. */
+void qg_forget_ranges(qg_level *level, size_t first);
+/* Counts the matches, and gives the latest. */
 int qg_find_range(qg_binder *b, const qg_level *level, const char *schema, const char *name,
                   qg_range **found);
 /* Gives a column, or a whole row as the index one past the last column. No range if it fails. */

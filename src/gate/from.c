@@ -21,14 +21,14 @@ void qg_name_range(qg_binder *b, qg_range *range, const char *name, int location
     qg_range *other = NULL;
     for (const qg_level *level = b->level; name && level && !other; level = level->enclosing)
         qg_find_range(b, level, NULL, name, &other);
-    if (other && other->level == b->level && !b->level->aliased_joins && is_same_item(range, other))
+    bool is_sibling = other && other->level == b->level && other->number >= b->level->first_in_alias;
+    if (is_sibling && is_same_item(range, other))
         qg_refuse(b, location, "duplicate_alias", "Give each table its own alias.",
                   "table name \"%s\" is used more than once", name);
     qg_spend(b, 1);
+    qg_declare_range(range, name);
 
     /* Two copies of one expression must get the same aliases, or GROUP BY would not match them. */
-    range->name = name;
-    range->name_hash = name ? qg_name_hash(name) : 0;
     if (name && !other && !is_reserved(name))
         range->alias = qg_spell(b, name);
     else

@@ -175,6 +175,7 @@ static void bind_sides(qg_binder *b, qg_range *range, const JoinExpr *join, qg_c
 {
     qg_level *level = b->level;
     qg_range *earlier = level->visible;
+    size_t first_named = level->named_count;
     range->is_full_join = join->jointype == JOIN_FULL;
     bool has_using = join->usingClause || join->isNatural;
     qg_conditions *on = join->quals ? QG_NEW(&b->arena, qg_conditions, 1) : NULL;
@@ -195,7 +196,9 @@ static void bind_sides(qg_binder *b, qg_range *range, const JoinExpr *join, qg_c
     range->left->next = NULL;
     if (on) {
         on->keyword = " ON ";
+        level->first_visible = first_named;
         qg_bind_conditions(b, join->quals, on, join->jointype == JOIN_INNER);
+        level->first_visible = 0;
         qg_draft_defer(&b->draft, qg_render_conditions, on);
     }
     level->visible = earlier;
@@ -208,9 +211,14 @@ void qg_bind_join(qg_binder *b, qg_range *range, const JoinExpr *join, qg_condit
         return;
     }
     qg_emit(b, "(");
-    b->level->aliased_joins++;
+    qg_level *level = b->level;
+    size_t outer_first = level->first_in_alias;
+    level->first_in_alias = level->named_count;
+    level->aliased_joins++;
     bind_sides(b, range, join, NULL);
-    b->level->aliased_joins--;
+    level->aliased_joins--;
+    qg_forget_ranges(level, level->first_in_alias);
+    level->first_in_alias = outer_first;
     qg_emit(b, ")");
     if (!b->failed)
         bind_alias(b, range, join->alias);

@@ -75,29 +75,42 @@ void qg_each_column(qg_binder *b, qg_range *range, qg_column_visitor *visit, voi
     each_column(b, range, NULL, visit, data);
 }
 
-static int find_range(qg_binder *b, qg_range *range, const char *schema, const char *name, uint32_t hash,
-                      qg_range **found)
+void qg_declare_range(qg_range *range, const char *name)
 {
-    int matches = 0;
-    b->work++;
-    if (range->name_hash == hash && range->name && g_str_equal(range->name, name) &&
-        (!schema || (range->table && !range->has_alias && g_str_equal(range->table->schema, schema)))) {
-        *found = range;
-        matches++;
-    }
-    if (shows_sides(range)) {
-        matches += find_range(b, range->left, schema, name, hash, found);
-        matches += find_range(b, range->right, schema, name, hash, found);
-    }
-    return matches;
+    range->name = name;
+    if (!name)
+        return;
+    range->name_hash = qg_name_hash(name);
+    range->number = range->level->named_count++;
+    qg_range **bucket = &range->level->named[range->name_hash % QG_NAME_BUCKETS];
+    range->next_named = *bucket;
+    *bucket = range;
+}
+
+void qg_forget_ranges(qg_level *level, size_t first)
+{
+    for (size_t i = 0; i < QG_NAME_BUCKETS; i++)
+        while (level->named[i] && level->named[i]->number >= first)
+            level->named[i] = level->named[i]->next_named;
+}
+
+static bool is_in_schema(const qg_range *range, const char *schema)
+{
+    return !schema || (range->table && !range->has_alias && g_str_equal(range->table->schema, schema));
 }
 
 int qg_find_range(qg_binder *b, const qg_level *level, const char *schema, const char *name, qg_range **found)
 {
     uint32_t hash = qg_name_hash(name);
     int matches = 0;
-    for (qg_range *range = level->visible; range; range = range->next)
-        matches += find_range(b, range, schema, name, hash, found);
+    qg_range *range = level->visible ? level->named[hash % QG_NAME_BUCKETS] : NULL;
+    for (; range && range->number >= level->first_visible; range = range->next_named, b->work++) {
+        if (range->name_hash == hash && g_str_equal(range->name, name) && is_in_schema(range, schema)) {
+            *found = matches ? *found : range;
+            matches++;
+        }
+    }
+    b->work++;
     return matches;
 }
 

@@ -27,12 +27,8 @@ static qg_range *stored_range(qg_binder *b, const qg_table *table)
             columns[i].type = NULL; /* it may be the mask's by now */
     }
     qg_range *range = QG_NEW(&b->arena, qg_range, 1);
-    *range = (qg_range){.name = table->name,
-                        .alias = placeholder,
-                        .columns = columns,
-                        .column_count = count,
-                        .level = b->level,
-                        .name_hash = qg_name_hash(table->name)};
+    *range = (qg_range){.alias = placeholder, .columns = columns, .column_count = count, .level = b->level};
+    qg_declare_range(range, table->name);
     return range;
 }
 

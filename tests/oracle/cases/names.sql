@@ -281,3 +281,15 @@ SELECT a.phone, percentile_cont(a.seats / 10.0) WITHIN GROUP (ORDER BY o.units) 
 
 -- same: order-of-a-union-by-a-repeated-name
 SELECT id, id FROM tickets UNION SELECT 1, 2 ORDER BY id
+
+-- same: name-twice-in-an-aliased-join
+SELECT 1 FROM (tickets JOIN tickets ON true) j
+
+-- same: name-inside-and-outside-aliased-joins
+SELECT t.subject, j.code FROM tickets t, ((agents t JOIN "Notes" n ON n."Id" = t.id) k JOIN countries t ON t.vat = k.id) j, agents n WHERE n.id = t.id
+
+-- same: on-sees-only-its-own-join
+SELECT (SELECT count(*) FROM tickets t, agents a JOIN countries c ON t.name > c.name) FROM customers t
+
+-- same: using-alias-inside-an-aliased-join
+SELECT u.id FROM (tickets JOIN agents USING (id) AS u) j
