@@ -40,7 +40,8 @@ qg_status qg_audit_show(qg_buf *out, qg_store *store, const qg_audit_reader *rea
 
 /*
  * Appends {"records": […], "next": id or null}, newest first. Each has id, time, kind, status, code,
- * tenant_id, user, question, sql and row_count. `filter` may be NULL.
+ * tenant_id, user, question, sql and row_count. `filter` may be NULL. A reader's page ends early if it grows
+ * large.
  */
 qg_status qg_audit_list(qg_buf *out, qg_store *store, const qg_audit_reader *reader,
                         const qg_audit_filter *filter, int limit, qg_error *err);

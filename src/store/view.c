@@ -60,9 +60,13 @@ qg_status qg_audit_show(qg_buf *out, qg_store *store, const qg_audit_reader *rea
                                &(qg_row_visitor){show_entry, &(showing){out, reader}}, err);
 }
 
+/* A caller chooses how long their SQL is, and a page of it could take hundreds of megabytes. */
+enum { CALLERS_PAGE_BYTES = 1 << 20 };
+
 typedef struct {
     qg_buf *out;
     int limit;
+    size_t max_bytes;
     int seen;
     char last_id[QG_ID_SIZE];
 } listing;
@@ -75,12 +79,16 @@ static void list_entry(void *data, const char *const *entry)
     qg_buf_puts(list->out, list->seen > 1 ? "," : "");
     qg_entry_json(list->out, entry, (qg_entry_view){.is_summary = true});
     g_strlcpy(list->last_id, entry[QG_FIELD_ID], sizeof list->last_id);
+    if (list->out->length >= list->max_bytes)
+        list->limit = list->seen;
 }
 
 qg_status qg_audit_list(qg_buf *out, qg_store *store, const qg_audit_reader *reader,
                         const qg_audit_filter *filter, int limit, qg_error *err)
 {
-    listing list = {.out = out, .limit = CLAMP(limit, 1, G_MAXINT - 1)};
+    listing list = {.out = out,
+                    .limit = CLAMP(limit, 1, G_MAXINT - 1),
+                    .max_bytes = reader ? CALLERS_PAGE_BYTES : SIZE_MAX};
     /* One more than asked for tells whether there is a next page. */
     qg_audit_query query = {.limit = list.limit + 1, .is_summary = true};
     if (filter)
