@@ -44,10 +44,7 @@ static void run_in_place(qg_exchange *exchange)
     run_step(exchange, exchange->connection->is_broken ? refuse_dropped : exchange->step);
     if (is_tenants_place)
         qg_connection_send(exchange->connection, service->settings.client_timeout_ms, &service->is_aborting);
-
-    qg_exchange *next = qg_lane_leave(lane, &exchange->ticket);
-    if (next)
-        resume(next);
+    qg_lane_leave(lane, &exchange->ticket, resume);
 }
 
 /* Returns false if the exchange has to wait, and then it is no longer this thread's. */

@@ -15,7 +15,7 @@ struct qg_lane {
     GMutex lock;
     qg_lane_load load;
     GHashTable *shares;
-    GQueue turns; /* the shares that wait only for a free place */
+    GQueue turns; /* the shares that have a request waiting */
 };
 
 qg_lane *qg_lane_new(qg_lane_limits limits)
@@ -52,7 +52,7 @@ static void give_up_turn(qg_lane *lane, qg_share *share)
 /* After any change to a share, puts it in or out of the turns. Returns false if it is no longer needed. */
 static bool settle(qg_lane *lane, qg_share *share)
 {
-    bool wants_turn = share->waiting.length && share->running < lane->limits.tenant_places;
+    bool wants_turn = share->waiting.length > 0;
     if (wants_turn && !share->turn.data) {
         share->turn.data = share;
         g_queue_push_tail_link(&lane->turns, &share->turn);
@@ -60,6 +60,14 @@ static bool settle(qg_lane *lane, qg_share *share)
         give_up_turn(lane, share);
     }
     return share->running || share->waiting.length;
+}
+
+/* A share shrinks as the lane fills, or a few tenants together could hold all of it. */
+static bool has_room(const qg_lane *lane, const qg_share *share)
+{
+    int free_places = lane->limits.places - lane->load.running;
+    int allowed = (free_places + share->running) * lane->limits.tenant_percent / 100;
+    return free_places > 0 && share->running < MAX(1, allowed);
 }
 
 static void take_place(qg_lane *lane, qg_share *share)
@@ -76,7 +84,7 @@ qg_entry qg_lane_enter(qg_lane *lane, qg_ticket *ticket, const char *tenant)
         return QG_LANE_FULL;
 
     ticket->share = share;
-    if (lane->load.running < lane->limits.places && share->running < lane->limits.tenant_places) {
+    if (has_room(lane, share)) {
         take_place(lane, share);
         return QG_LANE_ENTERED;
     }
@@ -86,11 +94,17 @@ qg_entry qg_lane_enter(qg_lane *lane, qg_ticket *ticket, const char *tenant)
     return QG_LANE_WAITING;
 }
 
-static void *admit_next(qg_lane *lane)
+/* Only shares that hold a place are passed over, so the search is short. */
+static qg_share *next_in_turn(const qg_lane *lane)
 {
-    qg_share *share = g_queue_peek_head(&lane->turns);
-    if (!share)
-        return NULL;
+    for (GList *turn = lane->turns.head; turn && lane->load.running < lane->limits.places; turn = turn->next)
+        if (has_room(lane, turn->data))
+            return turn->data;
+    return NULL;
+}
+
+static void *admit_first(qg_lane *lane, qg_share *share)
+{
     void *request = g_queue_pop_head_link(&share->waiting)->data;
     lane->load.waiting--;
     take_place(lane, share);
@@ -99,15 +113,18 @@ static void *admit_next(qg_lane *lane)
     return request;
 }
 
-void *qg_lane_leave(qg_lane *lane, qg_ticket *ticket)
+void qg_lane_leave(qg_lane *lane, qg_ticket *ticket, void (*admit)(void *request))
 {
     g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&lane->lock);
     qg_share *share = g_steal_pointer(&ticket->share);
     share->running--;
     lane->load.running--;
+    if (share->turn.data) /* those who waited while it ran go first */
+        give_up_turn(lane, share);
     if (!settle(lane, share))
         g_hash_table_remove(lane->shares, share->tenant);
-    return admit_next(lane);
+    for (qg_share *next; (next = next_in_turn(lane));)
+        admit(admit_first(lane, next));
 }
 
 void qg_lane_sweep(qg_lane *lane, bool (*may_stay)(void *request), void (*drop)(void *request))

@@ -12,8 +12,8 @@ typedef struct qg_lane qg_lane;
 
 typedef struct qg_lane_limits {
     int places;
-    int tenant_places;
-    int tenant_open; /* running and waiting */
+    int tenant_percent; /* of the places that no other tenant holds; it may always have one */
+    int tenant_open;    /* running and waiting */
 } qg_lane_limits;
 
 /* A request's standing in a lane. Set `link.data` to the request. */
@@ -29,8 +29,8 @@ void qg_lane_free(qg_lane *lane);
 
 /* Once a ticket is waiting it is the lane's, and another thread may be given it at any moment. */
 qg_entry qg_lane_enter(qg_lane *lane, qg_ticket *ticket, const char *tenant);
-/* Gives up a place. Returns the waiting request that now has it, or NULL. */
-void *qg_lane_leave(qg_lane *lane, qg_ticket *ticket);
+/* Gives up a place. Passes each waiting request that now has one to `admit`, under the lane's lock. */
+void qg_lane_leave(qg_lane *lane, qg_ticket *ticket, void (*admit)(void *request));
 
 /* Shows each waiting request to `may_stay`, under the lane's lock, and passes those that may not to `drop`.
  */

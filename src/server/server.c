@@ -12,6 +12,7 @@
 
 enum { SWEEP_MS = 200, DRAIN_POLL_MS = 20 };
 enum { IDENTITY_PLACES = 24, MAX_MEMBERSHIP_PLACES = 32, CHECK_PLACES = 8, SPARE_WORKERS = 4 };
+enum { TENANT_PERCENT = 75, MEMBER_PERCENT = 25 };
 
 /* What the main thread owns. It accepts, sweeps and takes signals, and so never waits on anything else. */
 typedef struct {
@@ -23,24 +24,23 @@ typedef struct {
     int64_t drain_started_us;
 } server;
 
-/* A quarter of the places are kept from any one tenant. */
 static qg_lane_limits shared_fairly(int places, int tenant_open)
 {
-    return (qg_lane_limits){places, MAX(1, places * 3 / 4), tenant_open};
+    return (qg_lane_limits){places, TENANT_PERCENT, tenant_open};
 }
 
 /* More places than connections would only wait in the pool, where members take no turns. */
 static qg_lane_limits membership_limits(const qg_service *service)
 {
     int places = MIN(qg_auth_max_lookups(service->auth), MAX_MEMBERSHIP_PLACES);
-    return (qg_lane_limits){places, MAX(1, places / 4), service->settings.open_requests};
+    return (qg_lane_limits){places, MEMBER_PERCENT, service->settings.open_requests};
 }
 
 static void start_service(qg_service *service)
 {
     const qg_server_settings *settings = &service->settings;
     const qg_lane_limits limits[QG_LANE_COUNT] = {
-        [QG_LANE_READINESS] = {1, 1, G_MAXINT},
+        [QG_LANE_READINESS] = {1, 100, G_MAXINT},
         [QG_LANE_IDENTITY] = shared_fairly(IDENTITY_PLACES, G_MAXINT),
         [QG_LANE_MEMBERSHIP] = membership_limits(service),
         [QG_LANE_CHECK] = shared_fairly(CHECK_PLACES, settings->open_requests),

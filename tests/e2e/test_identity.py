@@ -240,19 +240,22 @@ def test_a_value_that_the_lookup_cannot_take_is_the_callers_fault(configure, mak
         assert notes(service, server.mint(None, "8"), tenant_id="a" * 26) == 403
 
 
-def test_a_slow_lookup_holds_up_only_its_user_and_ends_with_its_client(write_config, database):
-    sql = """SELECT tenant_id, team AS groups FROM members, pg_sleep(CASE $2 WHEN 'bob' THEN 600 ELSE 0 END)
-             WHERE login = $2"""
-    settings = {"url": database.url, "max_connections": 8, "timeout_ms": 600_000}
+@pytest.mark.parametrize("slow_users", [1, 6])
+def test_slow_lookups_hold_up_only_their_users_and_end_with_their_clients(write_config, database, slow_users):
+    sql = """SELECT tenant_id, team AS groups FROM pg_sleep(CASE $2 WHEN 'ann' THEN 0 ELSE 600 END)
+             LEFT JOIN members ON login = $2"""
+    settings = {"url": database.url, "timeout_ms": 600_000}
     config = write_config(database=settings, policy=POLICY, auth=server.AUTH | {"membership": {"sql": sql}})
 
     def sleeping():
         return database.execute("SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'")[0][0]
 
     with server.serve(config) as service:
-        slow = [service.send("GET", "/v1/schema", token=server.mint("1", "bob")) for _ in range(30)]
+        tokens = [server.mint("1", f"slow{number // (30 // slow_users)}") for number in range(30)]
+        slow = [service.send("GET", "/v1/schema", token=token) for token in tokens]
         waiting = 'querygate_lane_requests{lane="membership",state="waiting"}'
-        server.eventually(lambda: (sleeping(), service.metric(waiting)) == (2, 28))
+        server.eventually(lambda: sleeping() + service.metric(waiting) == 30)
+        assert slow_users <= sleeping() <= min(4 * slow_users, 15)
         assert notes(service, server.mint("1", "ann")) == ["one hr", "one sales"]
         assert notes(service, server.mint("1", "bob", exp=1)) == 401
         for connection in slow:

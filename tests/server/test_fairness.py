@@ -1,9 +1,10 @@
-"""Who gets the next free database connection."""
+"""What one caller, or a few, can take from the rest."""
 
+import contextlib
 import functools
 from concurrent.futures import ThreadPoolExecutor, wait
 
-from support import server, tenants
+from support import server, tenants, trials
 
 RUNNING = "FROM pg_stat_activity WHERE state = 'active' AND query ~ 'endles[s]'"
 BACKLOG = 12
@@ -30,3 +31,33 @@ def test_a_freed_connection_goes_to_the_tenant_that_holds_fewest(start, database
 
     assert quick.result().json["rows"] == [[1]]
     assert overtaken > 4  # first come, first served would leave at most the four that run
+
+
+def test_two_tenants_leave_a_place_for_a_third(start, model, cleanup):
+    service = start(server={"max_generations": 16, "queue_timeout_ms": 5000})
+    model.release.clear()
+    cleanup.callback(model.release.set)
+    for tenant in tenants.NAMES[:2]:
+        for _ in range(16):
+            sent = service.send("POST", "/v1/ask", {"question": tenants.HANG}, tenants.token(tenant))
+            cleanup.enter_context(contextlib.closing(sent))
+    states = trials.RUNNING_GENERATIONS, trials.WAITING_GENERATIONS
+    server.eventually(lambda: sum(map(service.metric, states)) == 32)
+
+    assert service.metric(trials.RUNNING_GENERATIONS) < 16
+    answer = service.post("/v1/ask", {"question": "First ticket?"}, tenants.token(tenants.NAMES[2]))
+    assert answer.json["status"] == "answered"
+
+
+def test_long_records_make_short_pages(start):
+    service = start()
+    long_sql = {"sql": "SELECT 1 -- " + "\x01" * 40_000}
+    ids = [service.post("/v1/run", long_sql, tenants.token()).json["id"] for _ in range(30)]
+
+    listed, before = [], ""
+    while before is not None:
+        page = service.get(f"/v1/audit?limit=1000{before}", tenants.token())
+        assert len(page.text) < 2 << 20
+        listed += [record["id"] for record in page.json["records"]]
+        before = page.json["next"] and f"&before={page.json['next']}"
+    assert listed == sorted(ids, reverse=True)

@@ -131,7 +131,7 @@ def test_a_client_that_stops_reading_holds_its_place_and_is_then_dropped(start):
 def test_slow_generations_hold_up_nothing_else(start, cleanup):
     service = start(server={"max_generations": 4})
     for number in range(250):
-        cleanup.enter_context(hang(service, (ANN, BOB)[number % 2]))
+        cleanup.enter_context(hang(service, tenants.token(tenants.NAMES[number % 4])))
     server.eventually(
         lambda: (service.metric(RUNNING_GENERATIONS), service.metric(WAITING_GENERATIONS)) == (4, 246)
     )
