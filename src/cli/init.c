@@ -16,7 +16,9 @@ static qg_status init(const qg_cli *cli, qg_error *err)
         puts("The password is in " QG_PASSWORD_FILE
              ", which only you can read. Keep it out of version control.");
     if (summary.scoped_tables)
-        puts("Its rules are guesses: read them, then run `querygate doctor`.");
+        printf("It takes %s for the tenant; --tenant-column NAME chooses another column.\n"
+               "Its rules are guesses: read them, then run `querygate doctor`.\n",
+               summary.tenant_column);
     else
         puts("No tenant column was recognised. Give the tables their rules, or remove the file and run init\n"
              "again with --tenant-column NAME.");

@@ -82,7 +82,11 @@ static size_t add_list(pen *p, const qg_survey_table *table, bool (*belongs)(con
 static void add_via(pen *p, const char *before, const qg_survey_column *column)
 {
     add_line(p, before, column->name, ", table: ");
-    add_text(p->out, column->target->sql);
+    add_text(p->out, column->target->table->sql);
+    if (column->companion) {
+        qg_buf_puts(p->out, ", references: ");
+        add_text(p->out, column->target->name);
+    }
     qg_buf_puts(p->out, column->is_not_null ? "}" : "}  # nobody sees a row in which it is null");
 }
 
@@ -107,7 +111,7 @@ static void add_table(qg_buf *out, const qg_survey_table *table)
         qg_buf_printf(out, "\n    ## %s", table->doubt);
     if (table->has_row_security)
         qg_buf_puts(out, "\n    ## It has row-level security of its own, which needs database.settings.");
-    add_line(&p, "", table->sql, table->is_view ? ":  # a view: check that no row mixes tenants" : ":");
+    add_line(&p, "", table->sql, ":");
     if (table->tenant)
         add_line(&p, "  tenant_column: ", table->tenant->name, "");
     if (table->group)

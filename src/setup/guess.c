@@ -1,56 +1,7 @@
 #include "setup/guess.h"
 
 #include "setup/names.h"
-
-/* As many as the policy allows. */
-enum { MAX_HOPS = 16 };
-
-/* What applications call a tenant. The weight is how seldom the word means anything else. */
-static const struct {
-    const char *stem;
-    size_t weight;
-} tenant_words[] = {{"tenant", 8},    {"org", 3},     {"organization", 3}, {"organisation", 3},
-                    {"workspace", 3}, {"account", 1}, {"company", 1},      {"team", 1}};
-
-static bool names_tenant(const qg_survey_column *column, const char *stem)
-{
-    return column->holds_ids && !column->is_array && g_str_has_prefix(column->words, stem) &&
-           g_strv_contains(QG_KEYS("", "id", "_id", "_uuid", "_key"), column->words + strlen(stem));
-}
-
-/* tenant_id wins over a `tenant`, which may hold the display name. */
-static const qg_survey_column *find_tenant(const qg_survey_table *table, const char *stem)
-{
-    const qg_survey_column *best = NULL;
-    for (const qg_survey_column *column = table->columns; column < table->columns + table->column_count;
-         column++)
-        if (names_tenant(column, stem) && (!best || g_str_has_suffix(column->words, "id")))
-            best = column;
-    return best;
-}
-
-static size_t count_tables_with(const qg_survey *survey, const char *stem)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < survey->table_count; i++)
-        count += find_tenant(&survey->tables[i], stem) != NULL;
-    return count;
-}
-
-/* One word for the whole database: a caller's tenant 7 must not also match account 7. */
-static const char *choose_stem(const qg_survey *survey)
-{
-    const char *best = tenant_words[0].stem;
-    size_t best_score = 0;
-    for (size_t i = 0; i < G_N_ELEMENTS(tenant_words); i++) {
-        size_t score = tenant_words[i].weight * count_tables_with(survey, tenant_words[i].stem);
-        if (score > best_score) {
-            best = tenant_words[i].stem;
-            best_score = score;
-        }
-    }
-    return best;
-}
+#include "setup/tenants.h"
 
 static const qg_survey_column *find_column(const qg_survey_table *table,
                                            bool (*matches)(const qg_survey_column *))
@@ -66,42 +17,49 @@ static bool is_readable(const qg_survey_column *column)
     return column->is_readable;
 }
 
-/* The table that the tenant columns point at is scoped by the column that they point at. */
-static void scope_table_of_tenants(const qg_survey_column *tenant)
-{
-    qg_survey_table *root = tenant->target;
-    for (size_t i = 0; root && !root->tenant && i < root->column_count; i++)
-        if (g_str_equal(root->columns[i].name, tenant->target_column))
-            root->tenant = &root->columns[i];
-}
-
 static bool is_scoped(const qg_survey_table *table)
 {
     return (table->tenant || table->via) && !table->doubt;
 }
 
+/* The link cannot reach another tenant's row, even where the parent's column alone is not unique. */
+static bool finds_one_parent(const qg_survey_table *table, const qg_survey_column *column)
+{
+    const qg_survey_table *parent = column->target->table;
+    if (column->companion)
+        return column->companion == table->tenant && column->target_companion == parent->tenant;
+    return !parent->has_heirs || (table->tenant && parent->tenant);
+}
+
+/* A user who last opened one workspace may belong to others, and so may all that hangs from that user. */
+static bool merely_mentions(const qg_survey_table *table, const qg_survey_column *column)
+{
+    return qg_looks_like_bookmark(column) ||
+           (!column->is_not_null && (qg_looks_like_actor(column) || qg_looks_like_people(table)));
+}
+
 bool qg_could_be_via(const qg_survey_table *table, const qg_survey_column *column)
 {
-    if (!column->target || !is_scoped(column->target) || !column->is_readable || column == table->tenant ||
-        (qg_looks_like_actor(column) && !column->is_not_null))
+    if (!column->target || !is_scoped(column->target->table) || !column->is_readable ||
+        column == table->tenant || !finds_one_parent(table, column) || merely_mentions(table, column))
         return false;
-    const qg_survey_table *above = column->target;
-    for (int hops = 1; above != table && above->via && hops < MAX_HOPS; hops++)
-        above = above->via->target;
+    const qg_survey_table *above = column->target->table;
+    for (int hops = 1; above != table && above->via && hops < QG_SURVEY_MAX_HOPS; hops++)
+        above = above->via->target->table;
     return above != table && !above->via;
 }
 
 static bool is_limited_to_groups(const qg_survey_table *table)
 {
     while (!table->group && table->via)
-        table = table->via->target;
+        table = table->via->target->table;
     return table->group != NULL;
 }
 
 /* How much the column's target looks like the owner of these rows, and not merely something they mention. */
 static int parenthood(const qg_survey_table *table, const qg_survey_column *column)
 {
-    const qg_survey_table *parent = column->target;
+    const qg_survey_table *parent = column->target->table;
     size_t singular = strlen(parent->words) - g_str_has_suffix(parent->words, "s");
     return 16 * !qg_looks_like_actor(column) + 8 * column->is_not_null + 6 * is_limited_to_groups(parent) +
            4 * !qg_looks_like_people(parent) + 2 * column->cascades +
@@ -117,8 +75,9 @@ static bool improve_via(qg_survey_table *table)
         if (table->doubt || !qg_could_be_via(table, column))
             continue;
         /* With a tenant column of its own, a table needs a parent only to follow that parent's groups. */
-        if (table->tenant && (table->group || !column->is_not_null || qg_looks_like_people(column->target) ||
-                              !is_limited_to_groups(column->target)))
+        if (table->tenant &&
+            (table->group || !column->is_not_null || qg_looks_like_people(column->target->table) ||
+             !is_limited_to_groups(column->target->table)))
             continue;
         if (!table->via || parenthood(table, column) > parenthood(table, table->via))
             table->via = column;
@@ -129,22 +88,22 @@ static bool improve_via(qg_survey_table *table)
 static void find_parents(qg_survey *survey)
 {
     bool has_changed = true;
-    for (int round = 0; has_changed && round < MAX_HOPS; round++) {
+    for (int round = 0; has_changed && round < QG_SURVEY_MAX_HOPS; round++) {
         has_changed = false;
         for (size_t i = 0; i < survey->table_count; i++)
             has_changed |= improve_via(&survey->tables[i]);
     }
 }
 
-static const char *first_doubt(const qg_survey_table *table, bool database_has_groups)
+static const char *first_doubt(const qg_survey_table *table)
 {
     if (!find_column(table, is_readable) || (table->tenant && !table->tenant->is_readable))
         return "This role may not read it.";
     if (qg_table_looks_secret(table))
         return "Its name suggests that it holds secrets.";
-    if (table->is_view && table->tenant && !table->group && database_has_groups)
-        return "This view has no group column, so it could show rows that its tables keep to one group.";
-    return NULL;
+    if (table->is_view)
+        return "It is a view: check that no row mixes tenants, or shows what its tables keep back.";
+    return table->doubt;
 }
 
 /* Leaves out what has no rule, or hangs from a longer chain of parents than the policy allows. */
@@ -152,9 +111,9 @@ static void add_last_doubts(qg_survey *survey)
 {
     for (qg_survey_table *table = survey->tables; table < survey->tables + survey->table_count; table++) {
         int hops = 0;
-        for (const qg_survey_table *above = table; above->via; above = above->via->target)
+        for (const qg_survey_table *above = table; above->via; above = above->via->target->table)
             hops++;
-        if (hops > MAX_HOPS)
+        if (hops > QG_SURVEY_MAX_HOPS)
             table->doubt = "It is too many foreign keys away from a tenant column.";
         else if (!table->doubt && !is_scoped(table))
             table->doubt = "No tenant column or foreign key says whose rows these are.";
@@ -163,23 +122,12 @@ static void add_last_doubts(qg_survey *survey)
 
 qg_status qg_guess_rules(qg_survey *survey, const char *tenant_column, qg_error *err)
 {
-    const char *stem = tenant_column ? qg_words_of(&survey->arena, tenant_column) : choose_stem(survey);
-    if (tenant_column && !count_tables_with(survey, stem))
-        return qg_fail(err, QG_INVALID, "usage", "no table has a column \"%s\" of text, uuid or integers",
-                       tenant_column);
-    qg_survey_table *end = survey->tables + survey->table_count;
-    bool has_groups = false;
-    for (qg_survey_table *table = survey->tables; table < end; table++) {
-        table->tenant = find_tenant(table, stem);
+    QG_TRY(qg_find_tenants(survey, tenant_column, err));
+    for (qg_survey_table *table = survey->tables; table < survey->tables + survey->table_count; table++) {
         table->group = find_column(table, qg_looks_like_group);
         table->deleted = find_column(table, qg_looks_like_soft_delete);
-        has_groups |= table->group != NULL;
+        table->doubt = first_doubt(table);
     }
-    for (qg_survey_table *table = survey->tables; table < end; table++)
-        if (table->tenant)
-            scope_table_of_tenants(table->tenant);
-    for (qg_survey_table *table = survey->tables; table < end; table++)
-        table->doubt = first_doubt(table, has_groups);
     find_parents(survey);
     add_last_doubts(survey);
     return QG_OK;

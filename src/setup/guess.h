@@ -3,7 +3,7 @@
 
 #include "setup/survey.h"
 
-/* `tenant_column` is the user's word for it, or NULL. QG_INVALID if no table has such a column. */
+/* `tenant_column` is the user's word for it, or NULL. Fails as qg_find_tenants does. */
 qg_status qg_guess_rules(qg_survey *survey, const char *tenant_column, qg_error *err);
 
 /* Whether this column's foreign key could serve as the table's `via`. */

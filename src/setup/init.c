@@ -99,5 +99,7 @@ qg_status qg_init(qg_init_summary *out, const char *url, const char *tenant_colu
     for (size_t i = 0; i < survey.table_count; i++)
         out->doubtful_tables += survey.tables[i].doubt != NULL;
     out->scoped_tables = survey.table_count - out->doubtful_tables;
+    g_strlcpy(out->tenant_column, survey.tenant_column ? survey.tenant_column : "",
+              sizeof out->tenant_column);
     return write_files(out, &survey, url, err);
 }

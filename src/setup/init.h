@@ -10,6 +10,7 @@
 typedef struct qg_init_summary {
     size_t scoped_tables;
     size_t doubtful_tables;
+    char tenant_column[64]; /* empty if there is none */
     bool wrote_password_file;
 } qg_init_summary;
 

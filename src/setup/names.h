@@ -9,6 +9,8 @@ bool qg_might_be_group(const qg_survey_column *column);
 bool qg_might_be_owner(const qg_survey_column *column);
 /* Such as created_by: who touched a row says nothing of whose it is. */
 bool qg_looks_like_actor(const qg_survey_column *column);
+/* Such as current_team_id: one of several that the row may belong to. */
+bool qg_looks_like_bookmark(const qg_survey_column *column);
 bool qg_looks_like_people(const qg_survey_table *table);
 bool qg_table_looks_secret(const qg_survey_table *table);
 bool qg_looks_like_soft_delete(const qg_survey_column *column);

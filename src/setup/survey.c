@@ -3,10 +3,11 @@
 /* One row for each column, table after table. Partitions, extensions' tables and our own are left out. */
 static const char survey_query[] =
     "WITH link AS MATERIALIZED ("
-    "  SELECT DISTINCT ON (conrelid, conkey[1]) conrelid, conkey[1] AS attnum, confrelid, confdeltype,"
-    "         (SELECT attname FROM pg_attribute WHERE (attrelid, attnum) = (confrelid, confkey[1])) AS target"
-    "  FROM pg_constraint WHERE contype = 'f' AND cardinality(conkey) = 1 AND conparentid = 0"
-    "  ORDER BY conrelid, conkey[1], conname)"
+    "  SELECT DISTINCT ON (conrelid, conkey[i]) conrelid, conkey[i] AS attnum, confrelid, confdeltype,"
+    "         confkey[i] AS target, conkey[3 - i] AS companion, confkey[3 - i] AS target_companion"
+    "  FROM pg_constraint, generate_subscripts(conkey, 1) AS i"
+    "  WHERE contype = 'f' AND cardinality(conkey) <= 2 AND conparentid = 0"
+    "  ORDER BY conrelid, conkey[i], cardinality(conkey), conname)"
     "SELECT c.oid, format('%I.%I', n.nspname, c.relname), c.relname, c.relkind IN ('v', 'm'),"
     "       row_security_active(c.oid), a.attname, quote_ident(a.attname), e.typcategory, t.typcategory = "
     "'A',"
@@ -15,7 +16,9 @@ static const char survey_query[] =
     "       has_schema_privilege(n.oid, 'USAGE') AND has_column_privilege(c.oid, a.attnum, 'SELECT'),"
     "       a.attnotnull,"
     "       (SELECT conkey = ARRAY[a.attnum] FROM pg_constraint WHERE conrelid = c.oid AND contype = 'p'),"
-    "       link.confrelid, link.target, link.confdeltype = 'c' "
+    "       c.relhassubclass AND c.relkind <> 'p', link.confdeltype = 'c', c.oid || '.' || a.attnum,"
+    "       link.confrelid || '.' || link.target, c.oid || '.' || link.companion,"
+    "       link.confrelid || '.' || link.target_companion "
     "FROM pg_class c "
     "JOIN pg_namespace n ON n.oid = c.relnamespace "
     "JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped "
@@ -42,9 +45,12 @@ enum {
     IS_READABLE,
     IS_NOT_NULL,
     IS_KEY,
-    TARGET_OID,
-    TARGET_COLUMN,
-    CASCADES
+    HAS_HEIRS,
+    CASCADES,
+    COLUMN_ID,
+    TARGET_ID,
+    COMPANION_ID,
+    TARGET_COMPANION_ID
 };
 
 const char *qg_words_of(qg_arena *arena, const char *name)
@@ -53,7 +59,8 @@ const char *qg_words_of(qg_arena *arena, const char *name)
     char *end = words;
     for (const char *at = name; *at; at++) {
         bool starts_word = at > name && g_ascii_isupper(*at) &&
-                           (g_ascii_islower(at[-1]) || (g_ascii_isupper(at[-1]) && g_ascii_islower(at[1])));
+                           (g_ascii_islower(at[-1]) || g_ascii_isdigit(at[-1]) ||
+                            (g_ascii_isupper(at[-1]) && g_ascii_islower(at[1])));
         if (starts_word)
             *end++ = '_';
         *end++ = g_ascii_ispunct(*at) || *at == ' ' ? '_' : g_ascii_tolower(*at);
@@ -72,8 +79,6 @@ static qg_survey_column read_column(qg_arena *arena, const qg_result *rows, size
                               .is_readable = qg_result_is_true(rows, row, IS_READABLE),
                               .is_not_null = qg_result_is_true(rows, row, IS_NOT_NULL),
                               .is_key = qg_result_is_true(rows, row, IS_KEY),
-                              .target_column =
-                                  qg_arena_strdup(arena, qg_result_value(rows, row, TARGET_COLUMN)),
                               .cascades = qg_result_is_true(rows, row, CASCADES)};
 }
 
@@ -82,32 +87,49 @@ static qg_survey_table read_table(qg_arena *arena, const qg_result *rows, size_t
     return (qg_survey_table){.sql = qg_arena_strdup(arena, qg_result_value(rows, row, TABLE_SQL)),
                              .words = qg_words_of(arena, qg_result_value(rows, row, TABLE_NAME)),
                              .is_view = qg_result_is_true(rows, row, IS_VIEW),
+                             .has_heirs = qg_result_is_true(rows, row, HAS_HEIRS),
                              .has_row_security = qg_result_is_true(rows, row, HAS_ROW_SECURITY)};
+}
+
+static const qg_survey_column *column_at(GHashTable *by_id, const qg_result *rows, size_t row, size_t field)
+{
+    const char *id = qg_result_value(rows, row, field);
+    return id ? g_hash_table_lookup(by_id, id) : NULL;
+}
+
+static void link_columns(qg_survey_column *columns, const qg_result *rows)
+{
+    g_autoptr(GHashTable) by_id = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t row = 0; row < rows->row_count; row++)
+        g_hash_table_insert(by_id, (char *)qg_result_value(rows, row, COLUMN_ID), &columns[row]);
+    for (size_t row = 0; row < rows->row_count; row++) {
+        columns[row].target = column_at(by_id, rows, row, TARGET_ID);
+        columns[row].companion = column_at(by_id, rows, row, COMPANION_ID);
+        columns[row].target_companion = column_at(by_id, rows, row, TARGET_COMPANION_ID);
+    }
 }
 
 qg_status qg_survey_read(qg_survey *out, qg_pool *pool, qg_error *err)
 {
     g_autoptr(qg_result) rows = NULL;
     QG_TRY(qg_pool_read_catalog(&rows, pool, &(qg_statement){.sql = survey_query}, err));
-    qg_survey_column *columns = QG_NEW(&out->arena, qg_survey_column, rows->row_count + 1);
+    out->column_count = rows->row_count;
+    out->columns = QG_NEW(&out->arena, qg_survey_column, rows->row_count + 1);
     out->tables = QG_NEW(&out->arena, qg_survey_table, rows->row_count + 1);
 
-    g_autoptr(GHashTable) by_oid = g_hash_table_new(g_str_hash, g_str_equal);
+    qg_survey_table *table = NULL;
     for (size_t row = 0; row < rows->row_count; row++) {
-        const char *oid = qg_result_value(rows, row, TABLE_OID);
-        qg_survey_table *table = g_hash_table_lookup(by_oid, oid);
-        if (!table) {
+        if (!table ||
+            !g_str_equal(qg_result_value(rows, row, TABLE_OID), qg_result_value(rows, row - 1, TABLE_OID))) {
             table = &out->tables[out->table_count++];
             *table = read_table(&out->arena, rows, row);
-            table->columns = &columns[row];
-            g_hash_table_insert(by_oid, (char *)oid, table);
+            table->columns = &out->columns[row];
         }
-        table->columns[table->column_count++] = read_column(&out->arena, rows, row);
+        out->columns[row] = read_column(&out->arena, rows, row);
+        out->columns[row].table = table;
+        table->column_count++;
     }
-    for (size_t row = 0; row < rows->row_count; row++) {
-        const char *target = qg_result_value(rows, row, TARGET_OID);
-        columns[row].target = target ? g_hash_table_lookup(by_oid, target) : NULL;
-    }
+    link_columns(out->columns, rows);
     return QG_OK;
 }
 

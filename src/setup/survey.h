@@ -4,7 +4,11 @@
 #include "base/arena.h"
 #include "db/pool.h"
 
+/* As many as the policy allows. */
+enum { QG_SURVEY_MAX_HOPS = 16 };
+
 typedef struct qg_survey_column {
+    struct qg_survey_table *table;
     const char *name;
     const char *sql;   /* the name as SQL spells it */
     const char *words; /* the name in lower_snake_case, for matching */
@@ -15,9 +19,10 @@ typedef struct qg_survey_column {
     bool is_not_null;
     bool is_key; /* the whole primary key */
 
-    /* Of a foreign key over this column alone. */
-    struct qg_survey_table *target;
-    const char *target_column;
+    /* Of a foreign key over this column alone or, failing that, over it and one companion. */
+    const struct qg_survey_column *target;
+    const struct qg_survey_column *companion;
+    const struct qg_survey_column *target_companion;
     bool cascades;
 } qg_survey_column;
 
@@ -25,6 +30,7 @@ typedef struct qg_survey_table {
     const char *sql;   /* schema and name, as SQL spells them */
     const char *words; /* the name alone */
     bool is_view;
+    bool has_heirs;        /* by INHERITS, across which no key is unique */
     bool has_row_security; /* that applies to this role */
     qg_survey_column *columns;
     size_t column_count;
@@ -41,6 +47,9 @@ typedef struct qg_survey {
     qg_arena arena;
     qg_survey_table *tables; /* by schema and name */
     size_t table_count;
+    qg_survey_column *columns; /* table after table */
+    size_t column_count;
+    const char *tenant_column; /* its usual name, once guessed; NULL if there is none */
 } qg_survey;
 
 /* Start with `out` zeroed. */

@@ -82,6 +82,59 @@ def test_secrets_and_later_columns_stay_out(make_database, querygate, run):
     assert columns(ODD) == ["id", "OrgID", "null", "a, b", "é\nx", "Deleted At"]
 
 
+PRISMA = """
+CREATE TABLE "Org" (id int PRIMARY KEY, "orgId" int REFERENCES "Org", "stripeKey" text, "s3Key" text,
+                    secretkey text, "pushTokens" text[], "inputTokens" int, "sortKey" text, "dateKey" int);
+CREATE TABLE "User" (id int PRIMARY KEY, "activeOrgId" int NOT NULL REFERENCES "Org");
+CREATE TABLE "Notice" (id int, "userId" int NOT NULL REFERENCES "User");
+CREATE TABLE "Session" (id text, "orgId" int REFERENCES "Org");
+CREATE TABLE "ApiToken" (id text, "orgId" int REFERENCES "Org");
+CREATE TABLE "Project" ("orgId" int REFERENCES "Org", id int, "accessGroup" text, PRIMARY KEY ("orgId", id));
+CREATE TABLE "Task" ("orgId" int, id int, "projectId" int NOT NULL,
+                     FOREIGN KEY ("orgId", "projectId") REFERENCES "Project");
+CREATE VIEW "Ranking" AS SELECT o.id AS "orgId", p.id, "accessGroup" FROM "Org" o, "Project" p;
+CREATE TABLE "Asset" (id int PRIMARY KEY, "orgId" int REFERENCES "Org");
+CREATE TABLE "OldAsset" () INHERITS ("Asset");
+CREATE TABLE "AssetTag" (id int, "assetId" int NOT NULL REFERENCES "Asset");
+CREATE SCHEMA crm;
+CREATE TABLE crm.orgs (id int PRIMARY KEY, owner_id int NOT NULL REFERENCES "Org");
+CREATE TABLE crm.contacts (id int, org_id int NOT NULL REFERENCES crm.orgs);
+CREATE TABLE crm.imports (id int, org_id int);
+
+INSERT INTO "Org" VALUES (1, NULL), (2, 1);
+INSERT INTO "Project" VALUES (1, 1, 'sales'), (1, 2, 'hr'), (2, 2, 'sales');
+INSERT INTO "Task" VALUES (1, 1, 1), (1, 2, 2), (2, 3, 2);
+INSERT INTO crm.orgs VALUES (1, 2), (2, 1);
+INSERT INTO crm.contacts VALUES (1, 2), (2, 1);
+"""
+
+
+def test_a_likely_name_is_not_enough_to_expose_a_row(make_database, querygate):
+    assert "takes orgId for the tenant" in querygate("init", make_database(PRISMA).url).stdout
+
+    def run(sql):
+        return querygate("run", "--tenant", 1, "--groups", "sales", "--format", "json", sql).json
+
+    for table, only_id in ('"Org"', 1), ('"Task"', 1), ("crm.orgs", 2), ("crm.contacts", 1):
+        assert run(f"SELECT id FROM {table}")["rows"] == [[only_id]], table
+    for table in '"User"', '"Notice"', '"Session"', '"ApiToken"', '"Ranking"', '"AssetTag"', "crm.imports":
+        assert run(f"SELECT id FROM {table}")["code"] == "unknown_table", table
+    shown = [column["name"] for column in run('TABLE "Org"')["columns"]]
+    assert shown == ["id", "orgId", "inputTokens", "sortKey", "dateKey"]
+
+
+@pytest.mark.parametrize("link", ["", "REFERENCES tenants"])
+def test_init_asks_which_of_two_nested_tenants_is_meant(make_database, querygate, tmp_path, link):
+    database = make_database(f"""
+        CREATE TABLE tenants (id int PRIMARY KEY, company_id int); INSERT INTO tenants VALUES (1, 2), (2, 1);
+        CREATE TABLE leases (id int, tenant_id int {link})""")
+    outcome = querygate("init", database.url)
+    assert (outcome.status, list(tmp_path.iterdir())) == (2, [])
+    assert "--tenant-column company_id" in outcome.stderr
+    assert querygate("init", database.url, "--tenant-column", "company_id").status == 0
+    assert querygate("run", "--tenant", 1, "--format", "csv", "SELECT id FROM tenants").stdout == "id\n2\n"
+
+
 def test_the_tenant_column_can_be_named(make_database, querygate, tmp_path):
     database = make_database("CREATE TABLE sales (id int, shop int); INSERT INTO sales VALUES (1, 7), (2, 8)")
     assert "--tenant-column" in querygate("init", database.url).stdout
