@@ -32,17 +32,22 @@ const char *qg_version(void)
     return QG_VERSION;
 }
 
+qg_engine *qg_engine_new(qg_config *config)
+{
+    qg_engine *engine = g_new0(qg_engine, 1);
+    engine->config = config;
+    engine->config_path = g_canonicalize_filename(qg_config_path(config), NULL);
+    g_mutex_init(&engine->lock);
+    g_mutex_init(&engine->reloading);
+    return engine;
+}
+
 qg_status qg_engine_open(qg_engine **out, const char *config_path, qg_error *err)
 {
     *out = NULL;
     qg_config *config = NULL;
     QG_TRY(qg_config_load(&config, qg_config_default_path(config_path), err));
-    qg_engine *engine = g_new0(qg_engine, 1);
-    engine->config = config;
-    engine->config_path = g_canonicalize_filename(qg_config_default_path(config_path), NULL);
-    g_mutex_init(&engine->lock);
-    g_mutex_init(&engine->reloading);
-    *out = engine;
+    *out = qg_engine_new(config);
     return QG_OK;
 }
 

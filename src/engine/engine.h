@@ -8,6 +8,9 @@
 struct qg_model;
 struct qg_store;
 
+/* Takes over `config`. */
+qg_engine *qg_engine_new(qg_config *config);
+
 /* The file as first read, which lives as long as the engine. A reload changes only the gate. */
 const qg_config *qg_engine_config(const qg_engine *engine);
 

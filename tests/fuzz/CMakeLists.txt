@@ -15,7 +15,8 @@ endfunction()
 
 qg_fuzz_target(gate gate)
 qg_fuzz_target(files server eval)
-qg_fuzz_target(replies ask search)
+qg_fuzz_target(replies ask search auth)
+target_link_options(fuzz_replies PRIVATE -Wl,--wrap=qg_http_fetch)
 qg_fuzz_target(requests server)
 
 if(QG_FUZZ)

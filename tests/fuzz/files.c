@@ -9,6 +9,8 @@
 #include "gate/stored_gate.h"
 #include "model/model.h"
 #include "policy/snapshot.h"
+#include "search/rewriter.h"
+#include "search/source.h"
 #include "server/settings.h"
 
 static json_t *stored_table(const json_t *stored, const json_t *wanted)
@@ -56,20 +58,31 @@ static void read_each_table(const qg_gate *gate)
     }
 }
 
-static void read_policy(const qg_config *config)
+/* `gate` is NULL if the policy did not load. */
+static void read_search(qg_engine *engine, const qg_gate *gate)
+{
+    qg_error err;
+    const qg_searcher *searcher = NULL;
+    if (succeeded(qg_searcher_get(&searcher, engine, &err), &err) && gate && searcher->source->needs_gate)
+        succeeded(searcher->source->check(searcher->settings, qg_gate_policy(gate), &err), &err);
+}
+
+static qg_gate *read_policy(const qg_config *config)
 {
     qg_error err;
     g_autofree char *parameter = NULL;
     if (!succeeded(qg_snapshot_parameter(&parameter, config, &err), &err))
-        return;
+        return NULL;
     g_autofree char *snapshot = answer_catalog_query(parameter);
-    g_autoptr(qg_gate) gate = NULL;
+    qg_gate *gate = NULL;
     if (succeeded(qg_gate_new(&gate, config, snapshot, &err), &err))
         read_each_table(gate);
+    return gate;
 }
 
-static void read_other_sections(const qg_config *config)
+static void read_other_sections(qg_engine *engine)
 {
+    const qg_config *config = qg_engine_config(engine);
     qg_error err;
     qg_db_settings database = {0};
     succeeded(qg_db_settings_read(&database, config, &err), &err);
@@ -87,15 +100,21 @@ static void read_other_sections(const qg_config *config)
 
     g_autoptr(qg_auth) auth = NULL;
     succeeded(qg_auth_open(&auth, config, &err), &err);
+
+    struct qg_store *store = NULL;
+    succeeded(qg_engine_store(&store, engine, &err), &err);
+    succeeded(qg_rewriter_open(engine, &err), &err);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     qg_error err;
-    g_autoptr(qg_config) config = NULL;
+    qg_config *config = NULL;
     if (succeeded(qg_config_parse(&config, "querygate.yaml", (const char *)data, size, &err), &err)) {
-        read_policy(config);
-        read_other_sections(config);
+        g_autoptr(qg_engine) engine = qg_engine_new(config);
+        g_autoptr(qg_gate) gate = read_policy(config);
+        read_search(engine, gate);
+        read_other_sections(engine);
     }
 
     qg_eval_case item = {0};
