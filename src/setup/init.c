@@ -85,6 +85,11 @@ static qg_status write_files(qg_init_summary *summary, const qg_survey *survey, 
 qg_status qg_init(qg_init_summary *out, const char *url, const char *tenant_column, qg_error *err)
 {
     *out = (qg_init_summary){0};
+    /* To libpq it would mean the default database, and that is seldom the one that was meant. */
+    if (!*url) {
+        qg_fail(err, QG_INVALID, "usage", "the URL is empty; is its variable set?");
+        return qg_hint(err, "To use the PG* variables alone, write postgresql://");
+    }
     if (g_file_test(QG_DRAFT_FILE, G_FILE_TEST_EXISTS))
         return fail_to_write(QG_DRAFT_FILE, EEXIST, err);
     g_autoptr(qg_pool) pool = NULL;

@@ -146,6 +146,7 @@ def test_the_tenant_column_can_be_named(make_database, querygate, tmp_path):
 
 def test_init_replaces_nothing_and_leaves_nothing_after_a_failure(database, querygate, tmp_path):
     assert querygate("init", database.cluster.url("absent")).status == 3
+    assert "is empty" in querygate("init", "", env={"PGHOST": str(tmp_path)}).stderr
     assert not list(tmp_path.iterdir())
     draft = tmp_path / "querygate.yaml"
     draft.write_text("mine")
