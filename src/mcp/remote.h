@@ -13,7 +13,7 @@ typedef qg_status (*qg_remote_pipeline)(qg_answer **out, qg_engine *engine, cons
                                         qg_error *err);
 
 /* What a piece of work waits on. Each has its own workers, so that slow work holds up no other kind. */
-typedef enum { QG_NEEDS_NOTHING, QG_NEEDS_DATABASE, QG_NEEDS_MODEL } qg_needs;
+typedef enum { QG_NEEDS_NOTHING, QG_NEEDS_DATABASE, QG_NEEDS_AUDIT, QG_NEEDS_MODEL } qg_needs;
 
 /* One remote request, and what the log should say of it. */
 typedef struct qg_remote {

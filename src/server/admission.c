@@ -99,6 +99,7 @@ static qg_status admit_caller(qg_exchange *exchange, qg_error *err)
 {
     static const qg_lane_kind lanes[] = {[QG_NEEDS_NOTHING] = QG_LANE_CHECK,
                                          [QG_NEEDS_DATABASE] = QG_LANE_QUERY,
+                                         [QG_NEEDS_AUDIT] = QG_LANE_HISTORY,
                                          [QG_NEEDS_MODEL] = QG_LANE_MODEL};
     qg_service *service = exchange->service;
     qg_stream_observe(exchange, false);

@@ -93,8 +93,8 @@ static void write_used_routes(qg_buf *out, const qg_metrics *metrics,
 
 static void write_lanes(qg_buf *out, const qg_service *service)
 {
-    static const char *const names[QG_LANE_COUNT] = {"readiness", "identity", "membership",
-                                                     "check",     "query",    "model"};
+    static const char *const names[QG_LANE_COUNT] = {"readiness", "identity", "membership", "check",
+                                                     "query",     "history",  "model"};
     declare(out, "lane_requests", "gauge", "Requests that are running or waiting their turn.");
     for (int kind = 0; kind < QG_LANE_COUNT; kind++) {
         qg_lane_load load = qg_lane_measure(service->lanes[kind]);

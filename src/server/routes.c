@@ -20,8 +20,8 @@ const qg_route qg_routes[] = {
     {HTTP_POST, "/v1/rewrite",    qg_serve_rewrite,    FIELDS(QUESTION, TENANT),      QG_NEEDS_MODEL,    false},
     {HTTP_POST, "/v1/search",     qg_serve_search,     FIELDS(QUESTION, TENANT),      QG_NEEDS_MODEL,    false},
     {HTTP_GET,  "/v1/schema",     qg_serve_schema,     FIELDS(TENANT),                QG_NEEDS_NOTHING,  false},
-    {HTTP_GET,  "/v1/audit",      qg_serve_audit_list, FIELDS(AUDIT_FILTERS, TENANT), QG_NEEDS_DATABASE, false},
-    {HTTP_GET,  "/v1/audit/{id}", qg_serve_audit_show, FIELDS(TENANT),                QG_NEEDS_DATABASE, false},
+    {HTTP_GET,  "/v1/audit",      qg_serve_audit_list, FIELDS(AUDIT_FILTERS, TENANT), QG_NEEDS_AUDIT,    false},
+    {HTTP_GET,  "/v1/audit/{id}", qg_serve_audit_show, FIELDS(TENANT),                QG_NEEDS_AUDIT,    false},
     {HTTP_POST, "/mcp",           qg_serve_mcp,        FIELDS(TENANT),                QG_NEEDS_NOTHING,  true},
 
     {HTTP_GET, "/healthz",       .serve = qg_serve_health},

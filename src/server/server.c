@@ -9,6 +9,7 @@
 #include "server/health.h"
 #include "server/listener.h"
 #include "server/metrics.h"
+#include "store/store.h"
 
 enum { SWEEP_MS = 200, DRAIN_POLL_MS = 20 };
 enum { IDENTITY_PLACES = 24, MAX_MEMBERSHIP_PLACES = 32, CHECK_PLACES = 8, SPARE_WORKERS = 4 };
@@ -45,6 +46,7 @@ static void start_service(qg_service *service)
         [QG_LANE_MEMBERSHIP] = membership_limits(service),
         [QG_LANE_CHECK] = shared_fairly(CHECK_PLACES, settings->open_requests),
         [QG_LANE_QUERY] = shared_fairly(settings->max_queries, settings->open_requests),
+        [QG_LANE_HISTORY] = shared_fairly(QG_STORE_READERS, settings->open_requests),
         [QG_LANE_MODEL] = shared_fairly(settings->max_generations, settings->open_requests),
     };
     int workers = SPARE_WORKERS;

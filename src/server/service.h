@@ -16,6 +16,7 @@ typedef enum {
     QG_LANE_MEMBERSHIP,
     QG_LANE_CHECK,
     QG_LANE_QUERY,
+    QG_LANE_HISTORY,
     QG_LANE_MODEL,
     QG_LANE_COUNT
 } qg_lane_kind;

@@ -3,8 +3,6 @@
 #include "store/record.h"
 #include "store/schema.h"
 
-enum { READERS = 8 };
-
 qg_status qg_store_open(qg_store **out, const qg_config *config, qg_error *err)
 {
     enum { ROWS_KEEP, ROWS_DIGEST };
@@ -29,7 +27,7 @@ qg_status qg_store_open(qg_store **out, const qg_config *config, qg_error *err)
     store->driver = driver;
     store->keeps_rows = rows == ROWS_KEEP;
     store->writer = qg_links_new(driver, url ? url : location, 1, qg_schema_ensure);
-    store->links = qg_links_new(driver, url ? url : location, READERS, qg_schema_ensure);
+    store->links = qg_links_new(driver, url ? url : location, QG_STORE_READERS, qg_schema_ensure);
     g_mutex_init(&store->lock);
     *out = store;
     return QG_OK;

@@ -5,6 +5,9 @@
 
 typedef struct qg_store qg_store;
 
+/* How many threads can read at once. More wait, in no order. */
+enum { QG_STORE_READERS = 8 };
+
 /*
  * Reads the section and does no I/O. The store connects and makes its tables on first use, and again after
  * any failure, which is QG_UNAVAILABLE with the code "audit_unavailable". It does not keep `config`.

@@ -61,3 +61,25 @@ def test_long_records_make_short_pages(start):
         listed += [record["id"] for record in page.json["records"]]
         before = page.json["next"] and f"&before={page.json['next']}"
     assert listed == sorted(ids, reverse=True)
+
+
+def test_one_tenants_slow_history_leaves_readers_for_the_rest(start, database, cleanup):
+    audit = database.cluster.create_database()
+    service = start(audit={"url": audit.url})
+    slow, quick = tenants.NAMES[:2]
+    for tenant in slow, quick:
+        service.post("/v1/run", {"sql": "SELECT 1"}, tenants.token(tenant))
+    audit.execute(f"""
+        ALTER TABLE querygate_audit RENAME TO stored;
+        CREATE FUNCTION dawdle(tenant text) RETURNS bool STABLE COST 1e6 LANGUAGE plpgsql
+            AS 'BEGIN IF tenant = ''{slow}'' THEN PERFORM pg_sleep(600); END IF; RETURN true; END';
+        CREATE VIEW querygate_audit AS SELECT * FROM stored WHERE dawdle(tenant_id)""")
+    cleanup.callback(service.process.kill)
+    for _ in range(20):
+        cleanup.enter_context(contextlib.closing(service.send("GET", "/v1/audit", token=tenants.token(slow))))
+    sleepers = (
+        "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep' AND datname = current_database()"
+    )
+    server.eventually(lambda: audit.execute(sleepers)[0][0] >= 6)
+
+    assert len(service.get("/v1/audit", tenants.token(quick)).json["records"]) == 1
