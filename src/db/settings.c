@@ -37,11 +37,24 @@ static bool is_connection_string(const char *url)
     return is_valid;
 }
 
+/* Whether the URL is sound up to its parameters. */
+static bool has_bad_parameter(const char *url)
+{
+    const char *mark = strrchr(url, '?');
+    g_autofree char *start = mark ? g_strndup(url, (size_t)(mark - url)) : NULL;
+    return start && !strchr(mark, '@') && is_connection_string(start);
+}
+
 /* libpq's own complaint is not passed on, because it may quote the password. */
 static qg_status check_url(const char *url, qg_error *err)
 {
     if (is_connection_string(url))
         return QG_OK;
+    if (has_bad_parameter(url)) {
+        qg_fail(err, QG_INVALID, "invalid_url",
+                "the database URL has a parameter that libpq does not accept");
+        return qg_hint(err, "Remove those that only another client knows, such as Prisma's ?schema=public.");
+    }
     qg_fail(err, QG_INVALID, "invalid_url", "the database URL is not a PostgreSQL connection string");
     return qg_hint(
         err, "Write postgresql://user@host:5432/name, and percent-encode any @, / or %% in a password.");

@@ -29,9 +29,21 @@ static void refuses_a_malformed_url_without_quoting_its_password(void **state G_
     }
 }
 
+static void blames_the_parameters_of_an_otherwise_sound_url(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(qg_pool) pool = NULL;
+    qg_error err;
+    assert_int_equal(qg_pool_open_url(&pool, "postgresql://me:x@db.invalid/app?schema=public", &err),
+                     QG_INVALID);
+    assert_non_null(strstr(err.message, "parameter"));
+    assert_int_equal(qg_pool_open_url(&pool, "mysql://me:x@db.invalid/app?schema=public", &err), QG_INVALID);
+    assert_null(strstr(err.message, "parameter"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(blames_the_parameters_of_an_otherwise_sound_url),
         cmocka_unit_test(accepts_every_form_that_libpq_does),
         cmocka_unit_test(refuses_a_malformed_url_without_quoting_its_password),
     };
