@@ -85,15 +85,39 @@ static const char *as_keyword(const char *spelling)
     return spelling;
 }
 
+/* Extensions name their distances freely. */
+static bool may_be_distance(const A_Expr *expression)
+{
+    const char *name = qg_last_name(expression->name);
+    return g_str_equal(name, "<->") || !qg_is_builtin_operator(name);
+}
+
+/* A nearest-neighbour index measures hidden rows before their predicate runs. COALESCE matches no index. */
+static qg_value bind_unindexed(qg_binder *b, const Node *node)
+{
+    size_t first_touch = b->touch_count;
+    const char **opening = qg_draft_gap(&b->draft);
+    qg_value value = qg_bind_operand(b, node);
+    bool is_open = false;
+    for (size_t i = first_touch; i < b->touch_count; i++)
+        is_open |= b->touches[i]->is_open;
+    qg_spend(b, b->touch_count - first_touch);
+    *opening = is_open ? "COALESCE(" : "";
+    qg_emit(b, is_open ? ")" : "");
+    return value;
+}
+
 /* The spelling depends on the operands' types, and so is filled in after them. */
 static qg_value bind_infix(qg_binder *b, const A_Expr *expression)
 {
+    qg_value (*bind)(qg_binder *, const Node *) =
+        may_be_distance(expression) ? bind_unindexed : qg_bind_operand;
     qg_value operands[2];
-    operands[0] = qg_bind_operand(b, expression->lexpr);
+    operands[0] = bind(b, expression->lexpr);
     qg_emit(b, " ");
     const char **gap = qg_draft_gap(&b->draft);
     qg_emit(b, " ");
-    operands[1] = qg_bind_operand(b, expression->rexpr);
+    operands[1] = bind(b, expression->rexpr);
 
     bool is_builtin = false;
     *gap = qg_choose_operator(b, expression->name, expression->location, operands, 2, &is_builtin);

@@ -117,3 +117,26 @@ def test_hidden_rows_have_no_say(world, tmp_path, name):
             ) or MARK in whole.error.lower():
                 faults.append(f"[{planner}] {whole.error or 'rows'}, not {emptied.error or 'rows'}: {query}")
     assert not faults, "\n".join(faults)
+
+
+def test_no_index_measures_a_hidden_row(world, tmp_path):
+    """The emptied database is no judge here: its indexes still hold the hidden rows."""
+    addition = Addition(
+        """CREATE EXTENSION btree_gist;
+           ALTER TABLE orders ADD place point, ADD weight float8;
+           UPDATE orders SET place = point(id, 0), weight = 1e308 WHERE reference LIKE 'CANARY%';
+           CREATE INDEX ON orders USING gist (place); CREATE INDEX ON orders USING gist (weight);
+           CREATE TABLE towns AS SELECT point(1, 1) AS place""",
+        {"public.towns": SHARED},
+    )
+    world = World(world.whole.cluster, tmp_path, world.identities, addition)
+    far = "point(1.7e308, 1.7e308)"
+    queries = [
+        f"SELECT FROM {source} o ORDER BY {distance} LIMIT 1"
+        for source in ("orders", "(TABLE orders)")
+        for distance in (f"place <-> {far}", f"{far} OPERATOR(pg_catalog.<->) place", "weight <-> '-1e308'")
+    ] + [f"SELECT FROM towns ORDER BY place <-> {far}"]
+    *scoped, shared = [verdict["sql"] for verdict in check(world.config, world.caller(), queries)]
+    for settings in PLANNERS.values():
+        assert [result.error for result in execute(world.whole, settings, scoped)] == [""] * len(scoped)
+    assert "ORDER BY towns.place <->" in shared
