@@ -1,5 +1,6 @@
 /* The ask pipeline: prompt, model, contract, audit. */
 #include "ask/confidence.h"
+#include "ask/doubts.h"
 #include "ask/examples.h"
 #include "ask/extract.h"
 #include "ask/prompt.h"
@@ -13,7 +14,8 @@ typedef struct {
     qg_job job;
     qg_view view;
     char *question;
-    bool is_constrained; /* so a reply is a query and nothing else */
+    bool is_constrained;    /* so a reply is a query and nothing else */
+    const char *background; /* for doubts */
     qg_transcript transcript;
     qg_record_attempt attempts[QG_MAX_ATTEMPTS];
     qg_arena text;
@@ -44,6 +46,24 @@ static bool is_unsure(const asking *ask)
     return answer->has_confidence && answer->confidence < ask->view.knowledge->settings->min_confidence;
 }
 
+/* A plain doubt counts as no confidence. */
+static qg_status check_confidence(asking *ask, const char *sql, qg_error *err)
+{
+    qg_answer *answer = ask->job.answer;
+    const char *doubt =
+        ask->is_constrained ? qg_find_doubt(&ask->text, sql, ask->question, ask->background) : NULL;
+    if (doubt)
+        answer->confidence = 0;
+    if (!is_unsure(ask))
+        return QG_OK;
+    if (doubt)
+        qg_fail(err, QG_REFUSED, "unsure", "the model's query was not run, since it %s", doubt);
+    else
+        qg_fail(err, QG_REFUSED, "unsure", "the model was only %d%% sure of its query, which was not run",
+                answer->confidence);
+    return qg_hint(err, "Ask again in the tables' own words, or read the query and run it yourself.");
+}
+
 /* `for_model` gets the reason for a refusal, in words that hold no row data. */
 static qg_status check_and_execute(asking *ask, const char *sql, qg_error *for_model, qg_error *err)
 {
@@ -53,11 +73,7 @@ static qg_status check_and_execute(asking *ask, const char *sql, qg_error *for_m
         *for_model = *err;
         return status;
     }
-    if (is_unsure(ask)) {
-        qg_fail(err, QG_REFUSED, "unsure", "the model was only %d%% sure of its query, which was not run",
-                job->answer->confidence);
-        return qg_hint(err, "Ask again in the tables' own words, or read the query and run it yourself.");
-    }
+    QG_TRY(check_confidence(ask, sql, err));
     QG_NOTIFY_STEP(job->request->observer, "executing");
     return qg_job_execute(job, for_model, err);
 }
@@ -123,6 +139,13 @@ static void record_details(asking *ask, const qg_selection *schema)
         ask->job.record.details_json = qg_arena_printf(&ask->text, "{%s}", members->str + 1);
 }
 
+/* Not the examples: a value that is copied from one is the very fault. */
+static const char *background_of(qg_arena *text, const qg_ask_prompt *built, const qg_history *history)
+{
+    return qg_arena_printf(text, "%s\n%s\n%s", built->prompt.system,
+                           built->schema.is_whole ? "" : built->schema.text, qg_history_sql(text, history));
+}
+
 static qg_status ask_model(asking *ask, const qg_history *history, qg_error *err)
 {
     qg_job *job = &ask->job;
@@ -136,6 +159,7 @@ static qg_status ask_model(asking *ask, const qg_history *history, qg_error *err
     QG_TRY(qg_ask_prompt_build(&built, &ask->view, model, history, ask->question, time_zone, err));
     built.prompt.observer = job->request->observer;
     ask->is_constrained = built.grammar != NULL;
+    ask->background = background_of(&ask->text, &built, history);
 
     qg_contract contract = {.check = check_reply, .data = ask, .accepts_cut_off = true};
     qg_status status = qg_contract_run(&ask->transcript, model, &built.prompt, &contract, err);

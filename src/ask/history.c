@@ -22,6 +22,14 @@ qg_status qg_history_read(qg_history *out, qg_store *store, const qg_view *view,
     return qg_hint(err, "Ask the whole question again without it.");
 }
 
+const char *qg_history_sql(qg_arena *text, const qg_history *history)
+{
+    const char *all = "";
+    for (size_t i = 0; i < history->count; i++)
+        all = qg_arena_printf(text, "%s %s", all, history->turns[i].sql);
+    return all;
+}
+
 void qg_history_clear(qg_history *history)
 {
     for (size_t i = 0; i < QG_MAX_TURNS; i++)

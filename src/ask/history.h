@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ask/knowledge.h"
+#include "base/arena.h"
 #include "store/audit.h"
 
 enum { QG_MAX_TURNS = 3 };
@@ -17,5 +18,7 @@ typedef struct qg_history {
  */
 qg_status qg_history_read(qg_history *out, qg_store *store, const qg_view *view, const char *follows,
                           qg_error *err);
+/* The turns' queries, each after a space. */
+const char *qg_history_sql(qg_arena *text, const qg_history *history);
 void qg_history_clear(qg_history *history);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(qg_history, qg_history_clear)

@@ -154,10 +154,7 @@ static qg_status add_lessons(qg_ask_prompt *out, const qg_view *view, qg_model *
 /* A follow-up such as "and by month?" names no table, but the turns before it do. */
 static const char *topic_of(qg_arena *text, const qg_history *history, const char *question)
 {
-    const char *topic = question;
-    for (size_t i = 0; i < history->count; i++)
-        topic = qg_arena_printf(text, "%s %s", topic, history->turns[i].sql);
-    return topic;
+    return qg_arena_printf(text, "%s%s", question, qg_history_sql(text, history));
 }
 
 qg_status qg_ask_prompt_build(qg_ask_prompt *out, const qg_view *view, qg_model *model,

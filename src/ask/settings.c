@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { DEFAULT_MAX_TOKENS = 512, DEFAULT_MIN_CONFIDENCE = 35 };
+enum { DEFAULT_MAX_TOKENS = 512, DEFAULT_MIN_CONFIDENCE = 25 };
 
 char *qg_question_key(const char *question)
 {

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "search/pattern.h"
+#include "base/pattern.h"
 
 enum { LONGEST_HELD = 200, NO_SUCH_SOURCE = 1000 };
 

@@ -1,6 +1,6 @@
 #include "search/cues.h"
 
-#include "search/pattern.h"
+#include "base/pattern.h"
 
 const char *qg_cued_intent(const char *question)
 {

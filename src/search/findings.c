@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "search/pattern.h"
+#include "base/pattern.h"
 #include "search/text.h"
 
 static void forget_queries(qg_findings *findings)

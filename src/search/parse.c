@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "base/pattern.h"
 #include "search/findings.h"
-#include "search/pattern.h"
 
 enum { LONGEST_REPLY = 32 * 1024 };
 

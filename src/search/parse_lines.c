@@ -1,8 +1,8 @@
 /* A reply without JSON. Each line is peeled from the outside in: its marker, its label, then its wrapping. */
 #include <string.h>
 
+#include "base/pattern.h"
 #include "search/findings.h"
-#include "search/pattern.h"
 
 enum { LONGEST_LINE = 2000, MOST_LABEL_WORDS = 3, MOST_INDENT = 15 };
 

@@ -4,8 +4,8 @@
  */
 #include <string.h>
 
+#include "base/pattern.h"
 #include "search/findings.h"
-#include "search/pattern.h"
 
 enum { DEEPEST = 8, LONGEST_KEY = 40 };
 

@@ -4,8 +4,8 @@
  */
 #include "search/rewrite_grammar.h"
 
+#include "base/pattern.h"
 #include "search/cues.h"
-#include "search/pattern.h"
 
 enum { MOST_QUERIES = 3, MOST_OPENINGS = 40, MOST_BANNED = 5, FEWEST_WORDS = 4, MOST_WORDS = 8 };
 

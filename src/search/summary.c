@@ -1,9 +1,9 @@
 #include "search/summary.h"
 
 #include "base/observer.h"
+#include "base/pattern.h"
 #include "contract/contract.h"
 #include "search/json.h"
-#include "search/pattern.h"
 #include "search/source.h"
 
 enum { MOST_TOKENS = 2048 };

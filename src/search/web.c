@@ -4,8 +4,8 @@
 
 #include "base/http.h"
 #include "base/observer.h"
+#include "base/pattern.h"
 #include "search/parse.h"
-#include "search/pattern.h"
 #include "search/searxng.h"
 #include "search/source.h"
 

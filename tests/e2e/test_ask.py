@@ -402,6 +402,17 @@ def test_a_query_that_the_model_is_unsure_of_is_shown_but_not_run(ask, configure
 
 
 @pytest.mark.real_model
+@pytest.mark.parametrize(("least", "status"), [(0, "answered"), (1, "blocked")])
+def test_a_query_that_drops_the_questions_year_is_not_run(ask, configure, least, status):
+    years = range(2011, 2017)
+    verified = [{"question": f"How many tickets were there in {year}?", "sql": COUNT} for year in years]
+    configure(model=real_model.small_model_config(), ask={"verified": verified, "min_confidence": least})
+    answer = ask("How many tickets were there in 2019?").json
+    assert (answer["sql"].lower(), answer["status"]) == (COUNT.lower(), status)
+    assert status == "answered" or (answer["code"] == "unsure" and '"2019"' in answer["message"])
+
+
+@pytest.mark.real_model
 @pytest.mark.parametrize(("least", "attempts"), [(0, 2), (100, 1)])
 def test_an_unsure_reply_that_is_cut_off_gets_no_correction(ask, configure, querygate, least, attempts):
     long = "SELECT " + ", ".join(f"id + {n}" for n in range(12)) + " FROM tickets"

@@ -1,4 +1,4 @@
-#include "search/pattern.h"
+#include "base/pattern.h"
 
 static GRegex *compiled(qg_pattern *pattern)
 {
