@@ -28,7 +28,7 @@ endif()
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(querygate-llama MODULE ${sources})
-target_link_libraries(querygate-llama PRIVATE qg_model qg::llama)
+target_link_libraries(querygate-llama PRIVATE qg_model qg::llama m)
 set_target_properties(querygate-llama PROPERTIES INSTALL_RPATH $ORIGIN)
 install(TARGETS querygate-llama DESTINATION lib/querygate)
 

@@ -1,11 +1,8 @@
 #include "model/llama/guess.h"
 
-enum {
-    LONGEST_MATCH = 6,
-    MOST_CANDIDATES = 64,
-    /* On a CPU a guess pays if it is right about two times in three, which takes a match of five tokens. */
-    ENOUGH_VOTES = 256,
-};
+#include <math.h>
+
+enum { LONGEST_MATCH = 6, MOST_CANDIDATES = 64 };
 
 /* Tokens that came next where the text ended as it does now. A candidate's logit holds its votes. */
 typedef struct ballot {
@@ -39,7 +36,16 @@ static void collect_votes(ballot *votes, const qg_tokens *tokens)
     }
 }
 
-static llama_token guess_next(const qg_tokens *tokens, const qg_grammar *grammar)
+/* It fits recorded replies: a lone match of one token is right half the time, and of three, three times in
+ * four. */
+static float chance_of(float votes, float all_votes)
+{
+    float length = MIN(1 + log2f(votes) / 2, LONGEST_MATCH);
+    return votes / all_votes * length / (length + 1);
+}
+
+/* The token, with its chance of being right. */
+static llama_token_data guess_next(const qg_tokens *tokens, const qg_grammar *grammar)
 {
     ballot votes = {.count = 0};
     collect_votes(&votes, tokens);
@@ -52,20 +58,24 @@ static llama_token guess_next(const qg_tokens *tokens, const qg_grammar *grammar
         if (allowed.data[i].logit > best.logit)
             best = allowed.data[i];
     }
-    return best.logit >= ENOUGH_VOTES && 2 * best.logit > total ? best.id : LLAMA_TOKEN_NULL;
+    best.p = total > 0 ? chance_of(best.logit, total) : 0;
+    return best;
 }
 
-void qg_guess(qg_tokens *tokens, const qg_llama_job *job, size_t most)
+void qg_guess(qg_tokens *tokens, const qg_llama_job *job, size_t most, float least_chance)
 {
     size_t limit = MIN(tokens->len + most, job->length_limit - 1);
     g_autoptr(qg_grammar) grammar = qg_grammar_copy(job->grammar);
     qg_forced forced = {.likely = job->forced_guess};
-    while (tokens->len < limit && !forced.is_complete) {
-        llama_token token = forced.likely != LLAMA_TOKEN_NULL ? forced.likely : guess_next(tokens, grammar);
-        if (token == LLAMA_TOKEN_NULL || llama_vocab_is_eog(job->vocab, token) ||
-            !qg_grammar_accept(grammar, token))
+    for (float chance = 1; tokens->len < limit && !forced.is_complete;) {
+        llama_token_data next = forced.likely != LLAMA_TOKEN_NULL
+                                    ? (llama_token_data){.id = forced.likely, .p = 1}
+                                    : guess_next(tokens, grammar);
+        chance *= next.p;
+        if (chance < least_chance || llama_vocab_is_eog(job->vocab, next.id) ||
+            !qg_grammar_accept(grammar, next.id))
             break;
-        g_array_append_val(tokens, token);
+        g_array_append_val(tokens, next.id);
         forced = qg_grammar_force(grammar, tokens);
     }
     g_array_set_size(tokens, MIN(tokens->len, limit));

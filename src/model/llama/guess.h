@@ -6,5 +6,6 @@
 
 #include "model/llama/job.h"
 
-/* `tokens` is a copy of the job's. Appends up to `most` that may come next. */
-void qg_guess(qg_tokens *tokens, const qg_llama_job *job, size_t most);
+/* `tokens` is a copy of the job's. Appends up to `most` that may come next, while all of them together
+ * have at least this chance, which is above 0. */
+void qg_guess(qg_tokens *tokens, const qg_llama_job *job, size_t most, float least_chance);

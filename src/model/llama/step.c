@@ -2,8 +2,10 @@
 
 #include "model/llama/guess.h"
 
-/* llama.cpp's CPU kernels take rows four at a time, so guesses only fill up a group. */
-enum { ROW_GROUP = 4, DECODE_FULL = 1, DECODE_ABORTED = 2 };
+/* What each further row adds to a step, where a step of one row costs 1. */
+static const float ROW_COST = 0.3F;
+
+enum { MOST_GUESSES = 8, DECODE_FULL = 1, DECODE_ABORTED = 2 };
 
 /* A lane's part of the batch: tokens[start..] lie in the rows from `first_row` on. */
 typedef struct share {
@@ -44,14 +46,14 @@ static size_t deal_rows(batch *b, const qg_lane *lanes, size_t count)
     return QG_BATCH_SIZE - spare;
 }
 
+/* A right guess saves its lane's share of a later step, so the more lanes, the surer a guess must be. */
 static void add_guesses(batch *b, size_t rows)
 {
-    size_t room = (ROW_GROUP - rows % ROW_GROUP) % ROW_GROUP;
-    for (size_t i = 0; i < b->share_count && room > 0; i++) {
-        share *s = &b->shares[i];
+    float step_share = (1 + ROW_COST * (b->share_count - 1)) / b->share_count;
+    for (share *s = b->shares; s < b->shares + b->share_count && rows < QG_BATCH_SIZE; s++) {
         size_t known = s->tokens->len;
-        qg_guess(s->tokens, s->lane.job, (room + b->share_count - i - 1) / (b->share_count - i));
-        room -= s->tokens->len - known;
+        qg_guess(s->tokens, s->lane.job, MIN(MOST_GUESSES, QG_BATCH_SIZE - rows), ROW_COST / step_share);
+        rows += s->tokens->len - known;
     }
 }
 
