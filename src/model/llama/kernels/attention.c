@@ -13,7 +13,7 @@
 enum { QUERIES, KEYS, VALUES, MASK, SINKS, CELLS };
 
 enum {
-    CELL_BLOCK = 32,
+    CELL_BLOCK = 16,
     HEAD_STEP = 64, /* a head's width is a multiple of it */
     WIDEST_HEAD = 256,
     LANES = 8,
@@ -75,13 +75,13 @@ static const ggml_fp16_t *cell_of(const struct ggml_tensor *context, const query
     return row_of(context, q->cells ? MAX(q->cells[place], 0) : place, q->context_head, 0);
 }
 
-/* It fetches the block at `next`, since cells lie too far apart for the processor to foresee. */
-static void unpack(tile *out, const struct ggml_tensor *context, const query *q, int64_t first, int64_t next)
+/* It fetches the next head, since cells lie too far apart for the processor to foresee. */
+static void unpack(tile *out, const struct ggml_tensor *context, const query *q, int64_t first)
 {
     int64_t width = out->width;
     for (int64_t cell = 0; cell < CELL_BLOCK; cell++) {
         const ggml_fp16_t *halves = cell_of(context, q, first + cell);
-        const ggml_fp16_t *later = cell_of(context, q, next + cell);
+        const ggml_fp16_t *later = halves + width * LANES;
         for (int64_t step = 0; step < width; step += STEP_VECTORS) {
             _mm_prefetch(later + step * LANES, _MM_HINT_T1);
             _mm_prefetch(later + step * LANES + HEAD_STEP / 2, _MM_HINT_T1);
@@ -184,15 +184,14 @@ static query *attend_to_block(query *first, const query *end, const struct ggml_
     if (count == 0)
         return q;
 
-    int64_t next = MIN(first_cell + CELL_BLOCK, node->src[MASK]->ne[0] - CELL_BLOCK);
     tile block;
     block.width = node->ne[0] / LANES;
-    unpack(&block, node->src[KEYS], first, first_cell, next);
+    unpack(&block, node->src[KEYS], first, first_cell);
     for (size_t i = 0; i < count; i++)
         score(readers[i], &block, first_cell);
     for (size_t i = 0; i < count; i++)
         weigh(readers[i]);
-    unpack(&block, node->src[VALUES], first, first_cell, next);
+    unpack(&block, node->src[VALUES], first, first_cell);
     for (size_t i = 0; i < count; i++)
         gather(readers[i], &block);
     return q;
