@@ -63,8 +63,7 @@ class Result:
 def plan(database: Path, count: int) -> list[Situation]:
     questions = {
         "ask": [
-            case["question"]
-            for case in ask_quality.choose_cases(database, 1 + count + count // 2 + count // 8, 0)
+            case["question"] for case in ask_quality.choose_cases(database, 1 + 2 * count + count // 2, 0)
         ],
         "rewrite": [
             case["question"]
@@ -81,10 +80,10 @@ def plan(database: Path, count: int) -> list[Situation]:
     return [
         Situation("Warm `ask`", take(["ask"], count), take(["ask"], 1)),
         Situation("Warm `rewrite`", take(["rewrite"], count), take(["rewrite"], 1)),
-        Situation("Alternating", take(both, count // 4)),
-        Situation("4 clients, both kinds", take(both, count // 4), clients=4),
-        Situation("New process, `ask`", take(["ask"], count // 8), is_cold=True),
-        Situation("New process, `rewrite`", take(["rewrite"], count // 8), is_cold=True),
+        Situation("Alternating", take(both, count // 2)),
+        Situation("4 clients, both kinds", take(both, count // 2), clients=4),
+        Situation("New process, `ask`", take(["ask"], count // 2), is_cold=True),
+        Situation("New process, `rewrite`", take(["rewrite"], count // 2), is_cold=True),
     ]
 
 
@@ -240,7 +239,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", type=Path, help="a GGUF file (default: the strongest that downloads)")
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
-    parser.add_argument("--questions", type=int, default=8, choices=[8, 16], help="in each warm situation")
+    parser.add_argument("--questions", type=int, default=8, choices=[4, 8], help="in each warm situation")
     parser.add_argument("--database", type=lambda name: suites.SUITES / "defog" / name, default="yelp")
     options = parser.parse_args()
     options.model = (options.model or real_model.strongest_model()).resolve()
