@@ -10,8 +10,9 @@ static bool are_wanted(const qg_model_options *options)
 {
 #ifdef __x86_64__
     /* Every processor with these two has F16C as well. */
-    return !options->no_own_kernels && options->gpu_layers == 0 && __builtin_cpu_supports("avx2") &&
-           __builtin_cpu_supports("fma");
+    bool can_run = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+    /* A GPU or BLAS takes some nodes even with no layers of its own, and cannot run a custom one. */
+    return can_run && ggml_backend_dev_count() == 1 && !options->no_own_kernels;
 #else
     (void)options;
     return false;

@@ -21,7 +21,6 @@ enum {
     STEP_VECTORS = HEAD_STEP / LANES,
     HEAD_VECTORS = WIDEST_HEAD / LANES,
     SPAN = 64,
-
 };
 
 /* A score this far below the best adds nothing that a float could hold. */
@@ -30,8 +29,7 @@ enum {
 /* glibc's expf on eight floats. */
 __m256 exponentials(__m256 powers) __asm__("_ZGVdN8v_expf");
 
-/* The start of the node's `op_params`. A custom node has room for only a pointer, so the scale goes as one.
- */
+/* The start of `op_params`. A custom node has room for only a pointer, so the scale goes as one. */
 typedef union parameters {
     struct {
         float scale;
