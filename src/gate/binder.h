@@ -303,6 +303,8 @@ void qg_take_whole(qg_binder *b, qg_range *range);
 void qg_touch(qg_binder *b, qg_ref ref);
 /* The depth of the outermost level that has been read since that touch, or INT_MAX. */
 int qg_outermost_touch(qg_binder *b, size_t first_touch);
+/* Whether an open range has been read since that touch. */
+bool qg_touched_open_range(const qg_binder *b, size_t first_touch);
 /* The type of a computed value once it is stored. Text has none, since its collation is unknown. */
 const qg_type *qg_stored_type(const qg_type *type, bool is_computed);
 const qg_type *qg_row_type(qg_binder *b, const qg_column *fields, size_t count);

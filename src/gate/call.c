@@ -318,10 +318,7 @@ static bool may_become_condition(const qg_binder *b, const callee *f, size_t fir
     if (f->count != 1 || qg_cannot_fail(f->arguments[0]) ||
         !(f->listed || g_strv_contains(QG_KEYS("min", "max", "bool_and", "bool_or", "every"), f->name)))
         return false;
-    for (size_t i = first_touch; i < b->touch_count; i++)
-        if (b->touches[i]->is_open)
-            return true;
-    return false;
+    return qg_touched_open_range(b, first_touch);
 }
 
 qg_value qg_bind_call(qg_binder *b, const FuncCall *call, qg_outputs *outputs)

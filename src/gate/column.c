@@ -58,6 +58,14 @@ int qg_outermost_touch(qg_binder *b, size_t first_touch)
     return depth;
 }
 
+bool qg_touched_open_range(const qg_binder *b, size_t first_touch)
+{
+    for (size_t i = first_touch; i < b->touch_count; i++)
+        if (b->touches[i]->is_open)
+            return true;
+    return false;
+}
+
 const qg_type *qg_row_type(qg_binder *b, const qg_column *fields, size_t count)
 {
     qg_type *row = QG_NEW(&b->arena, qg_type, 1);
