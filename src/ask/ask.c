@@ -15,7 +15,7 @@ typedef struct {
     qg_view view;
     char *question;
     bool is_constrained;    /* so a reply is a query and nothing else */
-    const char *background; /* for doubts */
+    const char *background; /* for doubts, which only such a reply gets */
     qg_transcript transcript;
     qg_record_attempt attempts[QG_MAX_ATTEMPTS];
     qg_arena text;
@@ -159,7 +159,8 @@ static qg_status ask_model(asking *ask, const qg_history *history, qg_error *err
     QG_TRY(qg_ask_prompt_build(&built, &ask->view, model, history, ask->question, time_zone, err));
     built.prompt.observer = job->request->observer;
     ask->is_constrained = built.grammar != NULL;
-    ask->background = background_of(&ask->text, &built, history);
+    if (ask->is_constrained)
+        ask->background = background_of(&ask->text, &built, history);
 
     qg_contract contract = {.check = check_reply, .data = ask, .accepts_cut_off = true};
     qg_status status = qg_contract_run(&ask->transcript, model, &built.prompt, &contract, err);
