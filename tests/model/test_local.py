@@ -17,6 +17,7 @@ FIXED = {"system": SYSTEM, "fixed_messages": 2, "max_tokens": 14}
 COUNTING = "Count on: 1, 2, 3, 4, 5, 6,"
 ENDLESS = {"grammar": 'root ::= [a-z] " " root', "max_tokens": 4000}
 SQL = r"""root ::= "SELECT " ("count(*)" | "name") " FROM customer_accounts WHERE id = " [0-9]{1,3} ";" """
+PREFIX_HEADER = struct.Struct("=8sQQ")  # format, tokens, bytes of state
 # The model is sure of each token here, so rounding cannot change its choice.
 CALLS = [
     {**FIXED, "messages": [*EXAMPLE, "Repeat: the quick brown fox jumps over the lazy dog"]},
@@ -106,7 +107,7 @@ def test_a_saved_prefix_serves_a_new_process_and_holds_no_question(tmp_path, pla
         fixed = first.together([CALLS[0]])[0]["reused_tokens"]
     [file] = (tmp_path / "prefixes").iterdir()
     assert file.stat().st_mode & 0o777 == 0o600
-    _, token_count, state_size = struct.unpack_from("=8sQQ", file.read_bytes())
+    _, token_count, state_size = PREFIX_HEADER.unpack_from(file.read_bytes())
     bytes_per_token = 30 * 2 * 192 * 2  # layers, key and value, width, float16
     assert token_count == fixed == state_size // bytes_per_token
     with saving(tmp_path) as second:
@@ -123,15 +124,28 @@ def test_a_changed_tail_reuses_the_start_of_a_saved_prefix(tmp_path):
         assert least <= reply["reused_tokens"] <= least * 2
 
 
+@pytest.mark.parametrize(("pairs", "is_reused"), [(150, True), (40, False)])
+def test_a_saved_prefix_is_passed_over_where_most_of_it_would_be_dropped(tmp_path, pairs, is_reused):
+    with saving(tmp_path) as model:
+        model.generate("Hi", system="a b " * 200, max_tokens=1)
+    with saving(tmp_path) as model:
+        reused = model.generate("Hi", system="a b " * pairs, max_tokens=1)["reused_tokens"]
+    assert reused >= 2 * pairs if is_reused else reused == 0
+
+
 def test_a_process_that_times_out_saves_what_it_had_read(tmp_path):
-    call = {"system": "a b " * 3000, "max_tokens": 1}
-    timeout_ms = 500
-    while not list(tmp_path.glob("prefixes/*")):
+    call = {"system": "a b " * 4000, "max_tokens": 1}
+    timeout_ms = 200
+    while not (files := list(tmp_path.glob("prefixes/*"))):
         with saving(tmp_path) as model:
             assert model.generate("Hi", **call, timeout_ms=timeout_ms)["code"] == "model_timeout"
         timeout_ms *= 2
+    # How far it got depends on the machine, so the next prompt is made to reach just beyond that.
+    [file] = files
+    _, saved_tokens, _ = PREFIX_HEADER.unpack_from(file.read_bytes())
     with saving(tmp_path) as model:
-        assert model.generate("Hi", system="a b " * 125, max_tokens=1)["reused_tokens"] >= 250
+        reply = model.generate("Hi", system="a b " * (saved_tokens // 2), max_tokens=1)
+    assert reply["reused_tokens"] == saved_tokens > 0
 
 
 @pytest.mark.parametrize(
