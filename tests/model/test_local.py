@@ -2,11 +2,12 @@
 
 import re
 import struct
+import subprocess
 import time
 from pathlib import Path
 
 import pytest
-from support.model_driver import Model
+from support.model_driver import DRIVER, Model
 from support.real_model import small_model, small_model_config
 
 pytestmark = pytest.mark.real_model
@@ -85,6 +86,19 @@ def test_speculation_and_reuse_leave_greedy_output_alone(model, plain_texts):
 def test_our_kernels_give_llama_cpps_replies(tmp_path, plain_texts):
     with Model(tmp_path, {**small_model_config(), "own_kernels": False}) as model:
         assert [reply["text"] for reply in model.together(CALLS)] == plain_texts
+
+
+def test_our_kernels_take_their_nodes_from_llama_cpps_graph(tmp_path):
+    """If a new llama.cpp built its graph otherwise, replies would stay right and only be slow."""
+    if "avx2" not in Path("/proc/cpuinfo").read_text().split():
+        pytest.skip("this processor lacks AVX2, so it never runs the kernels")
+    command = [DRIVER.with_name("swapped-nodes"), small_model(), tmp_path / "copy.gguf"]
+    done = subprocess.run(command, stdout=subprocess.PIPE, check=False)
+    if done.returncode == 77:
+        pytest.skip("this libllama has a GPU or BLAS back end, so it never runs the kernels")
+    assert done.returncode == 0
+    attentions, our_attentions, products, our_products = map(int, done.stdout.split())
+    assert attentions == our_attentions == products == our_products == 30  # one of each in a layer
 
 
 def test_batching_leaves_greedy_output_alone(tmp_path, plain_texts):
