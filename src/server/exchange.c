@@ -58,9 +58,10 @@ static void log_exchange(const qg_exchange *exchange, int64_t duration_us)
 void qg_exchange_end(qg_exchange *exchange)
 {
     int64_t duration_us = g_get_monotonic_time() - exchange->started_us;
-    log_exchange(exchange, duration_us);
+    /* In this order, whoever has read a request's line finds it in the metrics too. */
     qg_metrics_count_request(exchange->service->metrics, exchange->route, exchange->status,
                              *exchange->remote.refusal_code, duration_us);
+    log_exchange(exchange, duration_us);
 
     qg_form_clear(&exchange->form);
     qg_identity_free(exchange->claimant);

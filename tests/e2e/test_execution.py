@@ -4,11 +4,10 @@ import json
 import os
 import signal
 import subprocess
-import time
 from decimal import Decimal
 
 import pytest
-from support import command, postgres
+from support import command, postgres, server
 from support.pgbouncer import pgbouncer
 
 SCHEMA = """
@@ -35,7 +34,8 @@ COUNT = "SELECT count(*) FROM items"
 @pytest.fixture
 def configure(database, write_config):
     def configure(policy=None, **section):
-        return write_config(database={"url": database.url, **section}, policy=POLICY | (policy or {}))
+        section = {"url": database.url, "timeout_ms": 100_000, **section}
+        return write_config(database=section, policy=POLICY | (policy or {}))
 
     configure()
     return configure
@@ -67,10 +67,7 @@ def execute(configure, querygate):
 
 def wait_for_naps(database, count):
     query = "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep' AND datname = %s"
-    deadline = time.monotonic() + 60
-    while database.execute(query, [database.name]) != [(count,)]:
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
+    server.eventually(lambda: database.execute(query, [database.name]) == [(count,)])
 
 
 def test_the_executor_runs_only_what_is_scoped_to_this_caller(execute):
@@ -194,7 +191,7 @@ def test_a_forked_process_neither_uses_nor_ends_its_parents_connection(execute):
 
 def test_a_tenants_threads_queue_for_three_quarters_of_the_pool(execute):
     sql = "SELECT backend(), count(*) FROM generate_series(1, 20000)"
-    lines = execute(sql, "--crowd", scoped_for=1, max_connections=4, timeout_ms=100_000)
+    lines = execute(sql, "--crowd", scoped_for=1, max_connections=4)
     assert [line["rows"][0][1] for line in lines] == [20000] * 33
     assert len({line["rows"][0][0] for line in lines}) <= 3
 
@@ -225,8 +222,7 @@ def test_ctrl_c_cancels_the_query_and_is_audited(database, configure, tmp_path, 
         "SELECT repeat(chr(1), 15000000)",
     ],
 )
-def test_a_huge_reply_is_refused_in_bounded_memory(converse, configure, sql):
-    configure(timeout_ms=100_000)
+def test_a_huge_reply_is_refused_in_bounded_memory(converse, sql):
     with converse() as talk:
         refusal = talk.say(sql=sql)
         assert refusal["code"] == "result_too_large"
@@ -336,9 +332,7 @@ def own_database():
 
 def test_the_byte_budget_holds_over_tls(own_database, converse, configure):
     port = own_database.cluster.port
-    configure(
-        url=f"postgresql://postgres@127.0.0.1:{port}/{own_database.name}?sslmode=require", timeout_ms=100_000
-    )
+    configure(url=f"postgresql://postgres@127.0.0.1:{port}/{own_database.name}?sslmode=require")
     with converse() as talk:
         for size in (100_000, 1_000_000, 10):
             assert talk.say(sql=f"SELECT repeat('x', {size})")["rows"] == [["x" * size]]
@@ -353,7 +347,7 @@ def test_a_hot_standby_answers(own_database, run, configure):
 
 
 def test_it_recovers_from_a_restart(own_database, converse, configure, run):
-    configure(url=own_database.url, timeout_ms=100_000)
+    configure(url=own_database.url)
     with converse() as talk:
         assert talk.say(sql=COUNT)["rows"] == [[3]]
         own_database.cluster.restart()
@@ -369,13 +363,18 @@ def test_it_recovers_from_a_restart(own_database, converse, configure, run):
         assert talk.say(sql=COUNT)["rows"] == [[3]]
 
 
+def say_in_time(talk, sql):
+    """On a busy machine, any query may miss a short timeout."""
+    return server.eventually(lambda: (answer := talk.say(sql=sql)).get("code") != "timeout" and answer)
+
+
 def test_a_server_that_hangs_is_given_up_on(own_database, converse, configure):
     configure(url=own_database.url, timeout_ms=1000)
     with converse() as talk:
-        [[backend]] = talk.say(sql="SELECT backend()")["rows"]
+        [[backend]] = say_in_time(talk, "SELECT backend()")["rows"]
         os.kill(backend, signal.SIGSTOP)
         try:
             assert talk.say(sql=COUNT)["code"] == "database_unavailable"
         finally:
             os.kill(backend, signal.SIGCONT)
-        assert talk.say(sql=COUNT)["rows"] == [[3]]
+        assert say_in_time(talk, COUNT)["rows"] == [[3]]

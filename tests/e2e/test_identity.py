@@ -72,7 +72,7 @@ def test_a_key_works_until_it_is_revoked(configure, make_database, querygate, tm
     config = configure({"api_keys": True}, audit={"url": make_database().url} if in_postgresql else {})
     caller = ["--tenant", "1", "--user", "reports", "--groups", "hr"]
     key, other = (querygate("key", "create", *caller, "--name", name).stdout.strip() for name in ("a", "b"))
-    listed = querygate("key", "list", "--format", "json").json[0]
+    listed = min(querygate("key", "list", "--format", "json").json, key=lambda entry: entry["name"])
     assert listed.items() >= {"name": "a", "user": "reports", "groups": ["hr"], "revoked": None}.items()
 
     with server.serve(config) as service:
@@ -248,7 +248,8 @@ def test_slow_lookups_hold_up_only_their_users_and_end_with_their_clients(write_
     config = write_config(database=settings, policy=POLICY, auth=server.AUTH | {"membership": {"sql": sql}})
 
     def sleeping():
-        return database.execute("SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'")[0][0]
+        query = "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep' AND datname = %s"
+        return database.execute(query, [database.name])[0][0]
 
     with server.serve(config) as service:
         tokens = [server.mint("1", f"slow{number // (30 // slow_users)}") for number in range(30)]

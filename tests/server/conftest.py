@@ -51,5 +51,10 @@ def start(configure, cleanup):
 def endless_queries(database):
     """Counts the copies of tenants.ENDLESS that PostgreSQL is running."""
     running = "FROM pg_stat_activity WHERE state = 'active' AND query ~ 'endles[s]'"
+
+    def end_them():
+        server.eventually(lambda: not database.execute(f"SELECT pg_terminate_backend(pid) {running}"))
+
+    end_them()  # an earlier test's server may have stopped before its cancel arrived
     yield lambda: database.execute(f"SELECT count(*) {running}")[0][0]
-    database.execute(f"SELECT pg_terminate_backend(pid) {running}")
+    end_them()

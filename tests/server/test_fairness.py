@@ -34,7 +34,7 @@ def test_a_freed_connection_goes_to_the_tenant_that_holds_fewest(start, database
 
 
 def test_two_tenants_leave_a_place_for_a_third(start, model, cleanup):
-    service = start(server={"max_generations": 16, "queue_timeout_ms": 5000})
+    service = start(server={"max_generations": 16})
     model.release.clear()
     cleanup.callback(model.release.set)
     for tenant in tenants.NAMES[:2]:

@@ -154,6 +154,7 @@ def test_there_is_no_session_and_no_standing_stream(service):
     assert service.get("/mcp", ANN).status == 405
 
 
+@pytest.mark.usefixtures("endless_queries")
 def test_stdio_carries_on_after_bad_lines(database):
     lines = [
         "\ufeff" + json.dumps(call("SELECT 12345678901234567890.10", "big")),

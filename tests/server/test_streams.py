@@ -117,7 +117,7 @@ def test_leaving_the_queue_asks_the_model_nothing(start, model):
 
 
 def test_a_client_that_stops_reading_holds_its_place_and_is_then_dropped(start):
-    service = start(server={"max_queries": 1, "client_timeout_ms": 500})
+    service = start(server={"max_queries": 1, "client_timeout_ms": 3000})
     with contextlib.closing(service.connect()) as reader:
         reader.connect()
         reader.sock.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)

@@ -30,6 +30,8 @@ SECRET = "a secret for tests, of more than 32 bytes"
 AUTH = {"jwt": {"secret_env": "QUERYGATE_JWT_SECRET", "audience": "querygate"}}
 INSPECT = "querygate:inspect"
 PATIENCE_S = 60
+# Modules mint their tokens when pytest collects them, which may be hours before their tests run.
+TOKEN_LIFETIME_S = 7 * 86400
 
 T = TypeVar("T")
 
@@ -40,7 +42,7 @@ def mint(tenant: str | None, user: str | None = "ann", groups: Sequence[str] = (
     def encode(data: bytes) -> bytes:
         return base64.urlsafe_b64encode(data).rstrip(b"=")
 
-    expiry = int(time.time()) + 3600
+    expiry = int(time.time()) + TOKEN_LIFETIME_S
     claims = {"tenant_id": tenant, "sub": user, "groups": groups, "aud": "querygate", "exp": expiry, **claims}
     payload = json.dumps({name: value for name, value in claims.items() if value is not None})
     signed = encode(b'{"alg":"HS256","typ":"JWT"}') + b"." + encode(payload.encode())

@@ -78,12 +78,11 @@ class Model(ScriptedModel):
 
 
 def sections(url: str, model: ScriptedModel | None) -> dict[str, Any]:
-    return {
-        "database": {"url": url},
-        "policy": POLICY,
-        "auth": server.AUTH,
-        **({"model": model.config, "search": {"documents": DOCUMENTS}} if model else {}),
-    }
+    patient = {"timeout_ms": server.PATIENCE_S * 1000}
+    usual: dict[str, Any] = {"database": {"url": url, **patient}, "policy": POLICY, "auth": server.AUTH}
+    if model:
+        usual |= {"model": model.config, "rewrite": patient, "search": {"documents": DOCUMENTS}}
+    return usual
 
 
 @contextlib.contextmanager

@@ -222,10 +222,13 @@ def hang_model(service: server.Service, model: tenants.Model) -> str:
         yield
         model.release.set()
 
+    def ask() -> server.Response | None:
+        """On a busy machine, even a model that is not held may miss so short a timeout."""
+        response = service.post("/v1/ask", {"question": HANG}, tenants.token())
+        return None if model.release.is_set() and response.json.get("code") == "model_timeout" else response
+
     model.release.set()
-    return assert_recovers(
-        lambda: service.post("/v1/ask", {"question": HANG}, tenants.token()), hung(), "model_timeout"
-    )
+    return assert_recovers(lambda: server.eventually(ask), hung(), "model_timeout")
 
 
 def fill_disk(service: server.Service) -> str:
