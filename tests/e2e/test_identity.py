@@ -36,6 +36,11 @@ def notes(service, credential, **body):
     return [body for (body,) in response.json["rows"]] if response.status == 200 else response.status
 
 
+def signing_key(key, algorithm="HS256"):
+    """PyJWT 3 takes no bare secret or private key."""
+    return jwt.PyJWK(jwt.get_algorithm_by_name(algorithm).to_jwk(key, as_dict=True), algorithm)
+
+
 def test_a_minted_token_stands_for_its_caller(configure, querygate):
     config = configure({"jwt": server.AUTH["jwt"] | {"issuer": ISSUER}})
     caller = ["--tenant", "1", "--user", "ann", "--groups", "sales"]
@@ -43,14 +48,15 @@ def test_a_minted_token_stands_for_its_caller(configure, querygate):
         "token", *caller, "--expires", "2d", "--scope", server.INSPECT, env=SECRET
     ).stdout.strip()
 
-    claims = jwt.decode(token, server.SECRET, ["HS256"], audience="querygate", issuer=ISSUER)
+    ours, another = signing_key(server.SECRET), signing_key("another secret, also of 32 bytes or more")
+    claims = jwt.decode(token, ours, ["HS256"], audience="querygate", issuer=ISSUER)
     assert claims["exp"] == pytest.approx(time.time() + 2 * 86400, abs=600)
     with server.serve(config) as service:
         assert notes(service, token) == notes(service, token, tenant_id="1") == ["one sales"]
         assert notes(service, token, tenant_id="2") == 403
         assert "scoped_sql" in service.post("/v1/run", {"sql": "SELECT 1"}, token).json
-        assert notes(service, jwt.encode(claims, "another secret, also of 32 bytes or more")) == 401
-        assert notes(service, jwt.encode(claims | {"iss": "https://example.com/"}, server.SECRET)) == 401
+        assert notes(service, jwt.encode(claims, another)) == 401
+        assert notes(service, jwt.encode(claims | {"iss": "https://example.com/"}, ours)) == 401
         assert notes(service, jwt.encode(claims, None, "none")) == 401
 
 
@@ -135,7 +141,7 @@ class Provider(ThreadingHTTPServer):
             "iss": ISSUER,
             "exp": time.time() + 3600,
         }
-        return jwt.encode(claims, key, algorithm, headers={"kid": kid})
+        return jwt.encode(claims, signing_key(key, algorithm), algorithm, headers={"kid": kid})
 
 
 @pytest.fixture
