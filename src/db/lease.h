@@ -17,7 +17,9 @@ struct qg_pool {
     GHashTable *types; /* from an oid to a qg_result_column with no name */
 };
 
-/* Waits for a connection for as long as a statement may run. `tenant` may be NULL, and is kept until release.
+/*
+ * Waits for a connection for as long as a statement may run. `tenant` is kept until release. It is NULL for
+ * work of our own, which no share limits.
  */
 qg_status qg_pool_acquire(qg_connection **out, qg_pool *pool, const char *tenant, const qg_observer *observer,
                           qg_error *err);

@@ -1,4 +1,5 @@
 #include "base/observer.h"
+#include "base/share.h"
 #include "db/lease.h"
 
 static void free_type(void *column)
@@ -57,6 +58,7 @@ size_t qg_pool_max_result_bytes(const qg_pool *pool)
     return (size_t)pool->settings.max_result_bytes;
 }
 
+/* Work of our own counts as holding none, so it may take any free place and no tenant's backlog delays it. */
 static guint held_by(const qg_pool *pool, const char *tenant)
 {
     guint held = 0;
@@ -65,11 +67,10 @@ static guint held_by(const qg_pool *pool, const char *tenant)
     return held;
 }
 
-/* One tenant's slow queries must leave a quarter of the pool to the others. */
 static bool has_place(const qg_pool *pool, guint held)
 {
-    guint size = (guint)pool->settings.max_connections;
-    return pool->holders->len < size && held < MAX(1, size * 3 / 4);
+    int free_places = pool->settings.max_connections - (int)pool->holders->len;
+    return qg_share_has_room((int)held, free_places, QG_TENANT_PERCENT);
 }
 
 typedef struct waiter {
@@ -86,8 +87,8 @@ static void seat(qg_pool *pool, waiter *w)
     w->is_seated = true;
 }
 
-/* A freed place goes to the earliest waiter among those whose tenants hold the fewest. */
-static void seat_next(qg_pool *pool)
+/* The earliest waiter among those whose tenants hold the fewest. If that one has no place, none has. */
+static GList *next_in_turn(const qg_pool *pool)
 {
     GList *best = NULL;
     guint fewest = G_MAXUINT;
@@ -98,11 +99,16 @@ static void seat_next(qg_pool *pool)
             fewest = held;
         }
     }
-    if (!best || !has_place(pool, fewest))
-        return;
-    seat(pool, best->data);
-    g_cond_signal(&((waiter *)best->data)->woken);
-    g_queue_delete_link(&pool->waiters, best);
+    return best && has_place(pool, fewest) ? best : NULL;
+}
+
+static void seat_waiters(qg_pool *pool)
+{
+    for (GList *next; (next = next_in_turn(pool));) {
+        seat(pool, next->data);
+        g_cond_signal(&((waiter *)next->data)->woken);
+        g_queue_delete_link(&pool->waiters, next);
+    }
 }
 
 static void leave_place(qg_pool *pool, qg_connection *idle, const char *tenant)
@@ -111,7 +117,7 @@ static void leave_place(qg_pool *pool, qg_connection *idle, const char *tenant)
     g_ptr_array_remove_fast(pool->holders, (char *)tenant);
     if (idle)
         g_ptr_array_add(pool->idle, idle);
-    seat_next(pool);
+    seat_waiters(pool);
     g_mutex_unlock(&pool->lock);
 }
 

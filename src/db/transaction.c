@@ -177,10 +177,18 @@ static qg_status transact_on(PGresult **out, qg_connection *connection, const qg
     return QG_OK;
 }
 
+/* Callers without a tenant share one allowance, or any of them could take the whole pool. */
+static const char *tenant_of(const qg_caller *caller)
+{
+    if (!caller)
+        return NULL;
+    return caller->tenant ? caller->tenant : "";
+}
+
 qg_status qg_transact(PGresult **out, qg_pool *pool, const qg_transaction *transaction, qg_error *err)
 {
     qg_connection *connection = NULL;
-    const char *tenant = transaction->caller ? transaction->caller->tenant : NULL;
+    const char *tenant = tenant_of(transaction->caller);
     QG_TRY(qg_pool_acquire(&connection, pool, tenant, transaction->observer, err));
     qg_status status = transact_on(out, connection, &pool->settings, transaction, err);
     qg_pool_release(pool, connection, tenant);

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/share.h"
+
 /* One tenant's part of a lane. It exists only while the tenant has requests there. */
 typedef struct qg_share {
     int running;
@@ -62,12 +64,10 @@ static bool settle(qg_lane *lane, qg_share *share)
     return share->running || share->waiting.length;
 }
 
-/* A share shrinks as the lane fills, or a few tenants together could hold all of it. */
 static bool has_room(const qg_lane *lane, const qg_share *share)
 {
     int free_places = lane->limits.places - lane->load.running;
-    int allowed = (free_places + share->running) * lane->limits.tenant_percent / 100;
-    return free_places > 0 && share->running < MAX(1, allowed);
+    return qg_share_has_room(share->running, free_places, lane->limits.tenant_percent);
 }
 
 static void take_place(qg_lane *lane, qg_share *share)

@@ -12,7 +12,7 @@ typedef struct qg_lane qg_lane;
 
 typedef struct qg_lane_limits {
     int places;
-    int tenant_percent; /* of the places that no other tenant holds; it may always have one */
+    int tenant_percent; /* for qg_share_has_room */
     int tenant_open;    /* running and waiting */
 } qg_lane_limits;
 

@@ -5,6 +5,7 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+#include "base/share.h"
 #include "server/dispatch.h"
 #include "server/health.h"
 #include "server/listener.h"
@@ -13,7 +14,7 @@
 
 enum { SWEEP_MS = 200, DRAIN_POLL_MS = 20 };
 enum { IDENTITY_PLACES = 24, MAX_MEMBERSHIP_PLACES = 32, CHECK_PLACES = 8, SPARE_WORKERS = 4 };
-enum { TENANT_PERCENT = 75, MEMBER_PERCENT = 25 };
+enum { MEMBER_PERCENT = 25 };
 
 /* What the main thread owns. It accepts, sweeps and takes signals, and so never waits on anything else. */
 typedef struct {
@@ -27,7 +28,7 @@ typedef struct {
 
 static qg_lane_limits shared_fairly(int places, int tenant_open)
 {
-    return (qg_lane_limits){places, TENANT_PERCENT, tenant_open};
+    return (qg_lane_limits){places, QG_TENANT_PERCENT, tenant_open};
 }
 
 /* More places than connections would only wait in the pool, where members take no turns. */

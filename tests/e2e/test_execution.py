@@ -196,6 +196,31 @@ def test_a_tenants_threads_queue_for_three_quarters_of_the_pool(execute):
     assert len({line["rows"][0][0] for line in lines}) <= 3
 
 
+@pytest.mark.parametrize(
+    ("size", "story"),
+    [
+        pytest.param(
+            8, [("+aaaaaaa", "aaaaaa"), ("+bbb", "aaaaaab"), ("+c", "aaaaaabc")], id="shares shrink"
+        ),
+        pytest.param(4, [("+aba", "aab"), ("+b", "aab"), ("+c", "aabc")], id="two tenants leave a place"),
+        pytest.param(
+            4, [("+abcdab", "abcd"), ("-c", "abd"), ("-d", "aab"), ("-a", "abb")], id="a share grows again"
+        ),
+        pytest.param(8, [("+aabcdefab", "aabcdef"), ("-c", "aabbdef")], id="fewest first"),
+        pytest.param(4, [("+aabcadd", "aabc"), ("-a", "abcd")], id="a newcomer overtakes"),
+        pytest.param(1, [("+abc", "a"), ("-a", "b"), ("-b", "c")], id="equals go in order"),
+        pytest.param(4, [("+.....", "...."), ("-.", "....")], id="our own work has no share"),
+        pytest.param(4, [("+aabcabc..", "aabc"), ("-a", ".abc"), ("-.", ".abc")], id="nor does it starve"),
+    ],
+)
+def test_who_holds_the_pools_connections(configure, size, story):
+    """Each step of a story is one of pool-driver's, with the holders after it."""
+    steps, expected = zip(*story, strict=True)
+    words = [command.BUILD / "pool-driver", configure(max_connections=size), *steps]
+    output = subprocess.run(words, capture_output=True, text=True, check=True, timeout=120).stdout
+    assert tuple("".join(sorted(holders)) for holders in output.splitlines()) == expected
+
+
 def test_a_slow_query_is_stopped(run, configure):
     configure(timeout_ms=500)
     outcome = run("SELECT nap(100)")

@@ -153,10 +153,11 @@ def test_one_tenant_cannot_take_every_generation(start, cleanup):
     assert service.post("/v1/ask", QUESTION, BOB).json["status"] == "answered"
 
 
-def test_one_tenant_cannot_take_every_connection_to_the_database(endless_queries, start, cleanup):
+@pytest.mark.parametrize("token", [ANN, server.mint(None)], ids=["a tenant", "callers with none"])
+def test_one_tenant_cannot_take_every_connection_to_the_database(endless_queries, start, cleanup, token):
     service = start(database={"max_connections": 4, "timeout_ms": 600000}, server={"max_queries": 8})
     for _ in range(9):
-        cleanup.callback(service.send("POST", "/v1/run", {"sql": ENDLESS}, ANN).close)
+        cleanup.callback(service.send("POST", "/v1/run", {"sql": ENDLESS}, token).close)
     server.eventually(lambda: endless_queries() == 3 and service.metric(WAITING_QUERIES) == 3)
     assert service.post("/v1/run", SQL, BOB).json["status"] == "answered"
     assert service.post("/v1/check", SQL, ANN).json["ok"]
