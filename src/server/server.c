@@ -15,6 +15,8 @@
 enum { SWEEP_MS = 200, DRAIN_POLL_MS = 20 };
 enum { IDENTITY_PLACES = 24, MAX_MEMBERSHIP_PLACES = 32, CHECK_PLACES = 8, SPARE_WORKERS = 4 };
 enum { MEMBER_PERCENT = 25 };
+/* One reader is kept back for follow-up questions, which read their earlier answer from the model's lane. */
+enum { HISTORY_PLACES = QG_STORE_READERS - 1 };
 
 /* What the main thread owns. It accepts, sweeps and takes signals, and so never waits on anything else. */
 typedef struct {
@@ -47,7 +49,7 @@ static void start_service(qg_service *service)
         [QG_LANE_MEMBERSHIP] = membership_limits(service),
         [QG_LANE_CHECK] = shared_fairly(CHECK_PLACES, settings->open_requests),
         [QG_LANE_QUERY] = shared_fairly(settings->max_queries, settings->open_requests),
-        [QG_LANE_HISTORY] = shared_fairly(QG_STORE_READERS, settings->open_requests),
+        [QG_LANE_HISTORY] = shared_fairly(HISTORY_PLACES, settings->open_requests),
         [QG_LANE_MODEL] = shared_fairly(settings->max_generations, settings->open_requests),
     };
     int workers = SPARE_WORKERS;

@@ -2,7 +2,12 @@
 
 import contextlib
 
+import pytest
 from support import server, tenants, trials
+
+QUICK, *SLOW = tenants.NAMES[:9]
+RUNNING_READS = 'querygate_lane_requests{lane="history",state="running"}'
+WAITING_READS = 'querygate_lane_requests{lane="history",state="waiting"}'
 
 
 def test_two_tenants_leave_a_connection_for_a_third(endless_queries, start, cleanup):
@@ -54,23 +59,41 @@ def test_long_records_make_short_pages(start):
     assert listed == sorted(ids, reverse=True)
 
 
-def test_one_tenants_slow_history_leaves_readers_for_the_rest(start, database, cleanup):
+@pytest.fixture
+def slow_history(start, database, cleanup):
+    """A service whose audit is slow to read for all but QUICK, and a count of the reads that it holds up."""
     audit = database.cluster.create_database()
     service = start(audit={"url": audit.url})
-    slow, quick = tenants.NAMES[:2]
-    for tenant in slow, quick:
+    for tenant in [*SLOW, QUICK]:
         service.post("/v1/run", {"sql": "SELECT 1"}, tenants.token(tenant))
     audit.execute(f"""
         ALTER TABLE querygate_audit RENAME TO stored;
         CREATE FUNCTION dawdle(tenant text) RETURNS bool STABLE COST 1e6 LANGUAGE plpgsql
-            AS 'BEGIN IF tenant = ''{slow}'' THEN PERFORM pg_sleep(600); END IF; RETURN true; END';
+            AS 'BEGIN IF tenant <> ''{QUICK}'' THEN PERFORM pg_sleep(600); END IF; RETURN true; END';
         CREATE VIEW querygate_audit AS SELECT * FROM stored WHERE dawdle(tenant_id)""")
     cleanup.callback(service.process.kill)
-    for _ in range(20):
-        cleanup.enter_context(contextlib.closing(service.send("GET", "/v1/audit", token=tenants.token(slow))))
-    sleepers = (
-        "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep' AND datname = current_database()"
-    )
-    server.eventually(lambda: audit.execute(sleepers)[0][0] >= 6)
+    sleepers = "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep' AND datname = %s"
+    return service, lambda: audit.execute(sleepers, [audit.name])[0][0]
 
-    assert len(service.get("/v1/audit", tenants.token(quick)).json["records"]) == 1
+
+def test_one_tenants_slow_history_leaves_readers_for_the_rest(slow_history, cleanup):
+    service, sleepers = slow_history
+    for _ in range(40):
+        cleanup.callback(service.send("GET", "/v1/audit", token=tenants.token(SLOW[0])).close)
+    server.eventually(lambda: service.metric(WAITING_READS) and sleepers() == service.metric(RUNNING_READS))
+
+    assert len(service.get("/v1/audit", tenants.token(QUICK)).json["records"]) == 1
+
+
+def test_a_full_history_lane_holds_up_no_follow_up(slow_history, cleanup):
+    service, sleepers = slow_history
+    token = tenants.token(QUICK)
+    (earlier,) = service.get("/v1/audit", token).json["records"]
+    for tenant in SLOW * 8:
+        cleanup.callback(service.send("GET", "/v1/audit", token=tenants.token(tenant)).close)
+    server.eventually(
+        lambda: service.metric(WAITING_READS) and sleepers() == service.metric(RUNNING_READS) >= 7
+    )
+
+    answer = service.post("/v1/ask", {"question": "Again?", "follows": earlier["id"]}, token)
+    assert answer.json["status"] == "answered"
