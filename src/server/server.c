@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/share.h"
+#include "server/changes.h"
 #include "server/dispatch.h"
 #include "server/health.h"
 #include "server/listener.h"
@@ -76,9 +77,18 @@ static void stop_service(qg_service *service)
         qg_lane_free(service->lanes[kind]);
 }
 
+/* Or an operator who tightened another section would read "reloaded", and believe that it holds. */
+static void report_ignored_changes(const qg_service *service)
+{
+    g_autofree char *sections = qg_sections_needing_restart(qg_engine_config(service->engine));
+    if (sections)
+        qg_log_event(service->log, "error", "restart_needed", "sections", sections);
+}
+
 static void reload(void *data, G_GNUC_UNUSED void *shared)
 {
     qg_service *service = data;
+    report_ignored_changes(service);
     qg_error err;
     bool is_reloaded = qg_engine_reload(service->engine, &err) == QG_OK;
     qg_metrics_add(service->metrics, is_reloaded ? QG_TALLY_RELOADS : QG_TALLY_FAILED_RELOADS, 1);

@@ -107,6 +107,45 @@ def test_sighup_reloads_and_keeps_the_old_policy_if_the_new_is_bad(configure, da
         assert service.metric("querygate_failed_reloads_total") == 1
 
 
+def reload_with(service, config, sections):
+    """Reloads, and gives the sections that the log says need a restart."""
+    earlier = {event: len(service.log(event)) for event in ("reloaded", "restart_needed")}
+    command.write_config(config, **sections)
+    service.process.send_signal(signal.SIGHUP)
+    server.eventually(lambda: len(service.log("reloaded")) > earlier["reloaded"])
+    return [line["sections"] for line in service.log("restart_needed")[earlier["restart_needed"] :]]
+
+
+def test_a_reload_names_the_changes_that_it_leaves_out(configure):
+    config = configure(server={"cors_origins": ["https://a.example", "https://b.example"]})
+    usual = json.loads(config.read_text())
+    changes = {
+        "database": {"settings": {"app.tenant": "$tenant"}},
+        "model": {"name": "another"},
+        "ask": {"min_confidence": 90},
+        "rewrite": {"max_queries": 2},
+        "search": {"documents": {**tenants.DOCUMENTS, "text_column": "id"}},
+        "auth": {"jwt": {**server.AUTH["jwt"], "audience": "another"}},
+        "audit": {"rows": "digest"},
+        "server": {"cors_origins": ["https://a.example"]},
+    }
+    with server.serve(config) as service:
+        for name, change in changes.items():
+            assert reload_with(service, config, {**usual, name: usual.get(name, {}) | change}) == [name]
+        assert reload_with(service, config, {"policy": usual["policy"], "server": usual["server"]}) == [
+            "database, model, rewrite, search, auth"
+        ]
+        reordered = {name: dict(reversed(section.items())) for name, section in usual.items()}
+        assert reload_with(service, config, {**reordered, "policy": {**usual["policy"], "max_rows": 1}}) == []
+
+
+def test_a_first_policy_needs_a_restart(database, model, tmp_path):
+    sections = {"database": {"url": database.url}, "model": model.config, "auth": server.AUTH}
+    config = command.write_config(tmp_path / "querygate.yaml", **sections)
+    with server.serve(config) as service:
+        assert reload_with(service, config, {**sections, "policy": tenants.POLICY}) == ["policy"]
+
+
 def test_the_log_and_the_metrics(start):
     service = start()
     answer = service.post("/v1/run", SQL, ANN, headers={"X-Request-Id": "from-proxy.1"}).json
