@@ -5,11 +5,18 @@ from __future__ import annotations
 import contextlib
 import os
 import shutil
+import socket
 import subprocess
 import time
 from collections.abc import Iterator
+from pathlib import Path
 
 from support import postgres
+
+
+def _is_listening(path: Path) -> bool:
+    with socket.socket(socket.AF_UNIX) as probe:
+        return probe.connect_ex(str(path)) == 0
 
 
 @contextlib.contextmanager
@@ -30,7 +37,7 @@ def pgbouncer(cluster: postgres.Cluster, pool_size: int = 2) -> Iterator[postgre
         settings.chmod(0o644)
         with subprocess.Popen([program, "-q", settings], user=postgres.SERVER_USER, cwd=folder) as process:
             try:
-                while not (folder / f".s.PGSQL.{pooled.port}").exists():
+                while not _is_listening(folder / f".s.PGSQL.{pooled.port}"):
                     if process.poll() is not None:
                         raise RuntimeError("pgbouncer did not start")
                     time.sleep(0.01)
