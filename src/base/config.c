@@ -8,6 +8,9 @@
 
 enum { MAX_FILE_BYTES = 16 * 1024 * 1024, MAX_DEPTH = 32 };
 
+const char *const qg_config_sections[] = {"database", "model", "policy", "ask",    "rewrite",
+                                          "search",   "auth",  "audit",  "server", NULL};
+
 struct qg_config {
     qg_arena arena;
     const char *path;
@@ -150,9 +153,7 @@ static qg_status read_file(reader *r)
         else if (document.kind != QG_YAML_NULL)
             return qg_yaml_fail(&document, r->err, "a second YAML document; remove the --- before it");
     } while (r->event.type != YAML_STREAM_END_EVENT);
-    return qg_yaml_only(
-        root, QG_KEYS("database", "model", "policy", "ask", "rewrite", "search", "auth", "audit", "server"),
-        r->err);
+    return qg_yaml_only(root, qg_config_sections, r->err);
 }
 
 qg_status qg_config_parse(qg_config **out, const char *path, const char *text, size_t length, qg_error *err)

@@ -20,6 +20,9 @@ typedef struct qg_yaml {
 
 typedef struct qg_config qg_config;
 
+/* The names that a file's top level may hold, ending with NULL. */
+extern const char *const qg_config_sections[];
+
 /* Refuses repeated keys and unknown sections. */
 qg_status qg_config_load(qg_config **out, const char *path, qg_error *err);
 /* The same for text that stands for the file at `path`. */

@@ -16,8 +16,7 @@ static bool is_same(const qg_yaml *a, const qg_yaml *b)
 static bool needs_restart(const char *name, const qg_config *running, const qg_config *file)
 {
     const qg_yaml *old = qg_config_section(running, name);
-    /* A reload replaces a policy, but a service that started without one does not offer all that it allows.
-     */
+    /* A reload replaces a policy, but cannot give a service its first. */
     if (old && g_str_equal(name, "policy"))
         return false;
     return !is_same(old, qg_config_section(file, name));
@@ -25,14 +24,12 @@ static bool needs_restart(const char *name, const qg_config *running, const qg_c
 
 char *qg_sections_needing_restart(const qg_config *running)
 {
-    static const char *const sections[] = {"database", "model", "policy", "ask",   "rewrite",
-                                           "search",   "auth",  "audit",  "server"};
     g_autoptr(qg_config) file = NULL;
     if (qg_config_load(&file, qg_config_path(running), &(qg_error){0}) != QG_OK)
         return NULL;
     GString *names = g_string_new(NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(sections); i++)
-        if (needs_restart(sections[i], running, file))
-            g_string_append_printf(names, "%s%s", names->len ? ", " : "", sections[i]);
+    for (const char *const *name = qg_config_sections; *name; name++)
+        if (needs_restart(*name, running, file))
+            g_string_append_printf(names, "%s%s", names->len ? ", " : "", *name);
     return g_string_free(names, names->len == 0);
 }
