@@ -27,27 +27,23 @@ static void bind_count(qg_binder *b, const char *before, const Node *count, cons
 
 static void emit_bound(qg_binder *b)
 {
+    qg_emit(b, " LIMIT ");
     qg_buf_int(&b->draft.text, b->policy->max_rows + 1);
 }
 
-static void bind_bounded_count(qg_binder *b, const Node *count)
+/* Any other count is left as it is, so that the server converts it, or rejects it, as it would have. */
+static bool has_plain_limit(const SelectStmt *select)
 {
-    if (is_unlimited(count) || qg_natural_literal(count) >= 0) {
-        qg_emit(b, " LIMIT ");
-        emit_bound(b);
-    } else {
-        bind_count(b, " LIMIT LEAST(CAST(", count, " AS bigint), ");
-        emit_bound(b);
-        qg_emit(b, ")");
-    }
+    const Node *count = select->limitCount;
+    return !has_ties(select) && (is_unlimited(count) || qg_natural_literal(count) >= 0);
 }
 
 void qg_bind_limit(qg_binder *b, const SelectStmt *select)
 {
     if (has_ties(select))
         bind_count(b, " FETCH FIRST (", select->limitCount, ") ROWS WITH TIES");
-    else if (!b->level->parent && !is_within_bound(b, select))
-        bind_bounded_count(b, select->limitCount);
+    else if (!b->level->parent && has_plain_limit(select) && !is_within_bound(b, select))
+        emit_bound(b);
     else if (select->limitCount)
         bind_count(b, " LIMIT ", select->limitCount, "");
     if (select->limitOffset)
@@ -69,11 +65,11 @@ static void refuse_limit(qg_binder *b, const SelectStmt *select)
 void qg_bind_bounded(qg_binder *b, const Node *statement)
 {
     const SelectStmt *select = (const SelectStmt *)statement;
-    bool needs_outer_limit = IsA(statement, SelectStmt) && has_ties(select);
+    bool needs_outer_limit = IsA(statement, SelectStmt) && !has_plain_limit(select);
     qg_emit(b, needs_outer_limit ? "SELECT * FROM (" : "");
     qg_bind_select(b, statement, NULL);
     if (needs_outer_limit) {
-        qg_emit(b, ") qg_all LIMIT ");
+        qg_emit(b, ") qg_all");
         emit_bound(b);
     }
     if (!b->failed && b->policy->refuses_missing_limit && !is_within_bound(b, select))

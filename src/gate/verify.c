@@ -198,10 +198,7 @@ static bool walk(Node *node, void *data)
 
 static bool is_bounded(const SelectStmt *select, int max_rows)
 {
-    const Node *count = select->limitCount;
-    if (QG_IS(count, MinMaxExpr) && ((const MinMaxExpr *)count)->op == IS_LEAST)
-        count = llast(((const MinMaxExpr *)count)->args);
-    int rows = qg_natural_literal(count);
+    int rows = qg_natural_literal(select->limitCount);
     return rows >= 0 && rows <= max_rows + 1 && (int)select->limitOption != QG_LIMIT_WITH_TIES;
 }
 

@@ -38,3 +38,15 @@ WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT i FROM n
 
 -- ordered: limit-from-function
 SELECT id FROM tickets ORDER BY id LIMIT LEAST(5, 10)
+
+-- same: limit-of-text
+SELECT id FROM tickets LIMIT '2'::text
+
+-- same: limit-of-bits
+SELECT id FROM tickets FETCH FIRST (B'10') ROWS ONLY
+
+-- ordered: limit-that-is-rounded
+SELECT id, id FROM tickets ORDER BY 1 DESC LIMIT 2.5 OFFSET 1
+
+-- same: limit-below-zero
+SELECT id FROM tickets LIMIT -1
