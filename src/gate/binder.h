@@ -301,10 +301,12 @@ qg_ref qg_resolve(qg_binder *b, const ColumnRef *reference);
 /* Notes that the server will take the range's columns all at once, where the binder cannot list them. */
 void qg_take_whole(qg_binder *b, qg_range *range);
 void qg_touch(qg_binder *b, qg_ref ref);
+/* Pays for a scan of the touches since that one, and gives its end. After a failure there is none to scan. */
+size_t qg_end_of_touches(qg_binder *b, size_t first_touch);
 /* The depth of the outermost level that has been read since that touch, or INT_MAX. */
 int qg_outermost_touch(qg_binder *b, size_t first_touch);
 /* Whether an open range has been read since that touch. */
-bool qg_touched_open_range(const qg_binder *b, size_t first_touch);
+bool qg_touched_open_range(qg_binder *b, size_t first_touch);
 /* The type of a computed value once it is stored. Text has none, since its collation is unknown. */
 const qg_type *qg_stored_type(const qg_type *type, bool is_computed);
 const qg_type *qg_row_type(qg_binder *b, const qg_column *fields, size_t count);

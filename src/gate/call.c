@@ -305,15 +305,14 @@ static qg_value call_value(qg_binder *b, const callee *f, const FuncCall *call)
 static qg_level *aggregated_level(qg_binder *b, size_t first_touch)
 {
     qg_level *level = NULL;
-    for (size_t i = first_touch; i < b->touch_count; i++)
+    for (size_t i = first_touch, end = qg_end_of_touches(b, i); i < end; i++)
         if (!level || b->touches[i]->level->depth > level->depth)
             level = b->touches[i]->level;
-    b->work += b->touch_count - first_touch;
     return level ? level : b->level;
 }
 
 /* The planner may answer min(x) by a scan WHERE x IS NOT NULL, but not if the aggregate has a FILTER. */
-static bool may_become_condition(const qg_binder *b, const callee *f, size_t first_touch)
+static bool may_become_condition(qg_binder *b, const callee *f, size_t first_touch)
 {
     if (f->count != 1 || qg_cannot_fail(f->arguments[0]) ||
         !(f->listed || g_strv_contains(QG_KEYS("min", "max", "bool_and", "bool_or", "every"), f->name)))

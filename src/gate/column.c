@@ -49,18 +49,22 @@ void qg_touch(qg_binder *b, qg_ref ref)
     b->touches[b->touch_count++] = range;
 }
 
+size_t qg_end_of_touches(qg_binder *b, size_t first_touch)
+{
+    return qg_spend(b, b->touch_count - first_touch) ? b->touch_count : first_touch;
+}
+
 int qg_outermost_touch(qg_binder *b, size_t first_touch)
 {
     int depth = INT_MAX;
-    for (size_t i = first_touch; i < b->touch_count; i++)
+    for (size_t i = first_touch, end = qg_end_of_touches(b, i); i < end; i++)
         depth = MIN(depth, b->touches[i]->level->depth);
-    b->work += b->touch_count - first_touch;
     return depth;
 }
 
-bool qg_touched_open_range(const qg_binder *b, size_t first_touch)
+bool qg_touched_open_range(qg_binder *b, size_t first_touch)
 {
-    for (size_t i = first_touch; i < b->touch_count; i++)
+    for (size_t i = first_touch, end = qg_end_of_touches(b, i); i < end; i++)
         if (b->touches[i]->is_open)
             return true;
     return false;

@@ -32,6 +32,8 @@ static bool could_hold_hidden_rows(const qg_range *range)
 
 static void find_open_ranges(qg_binder *b, term *t, size_t first_touch, size_t end)
 {
+    if (!qg_spend(b, end - first_touch))
+        return;
     t->open_ranges = QG_NEW(&b->arena, qg_range *, end - first_touch);
     size_t visit = ++b->visits;
     for (size_t i = first_touch; i < end; i++) {
@@ -42,8 +44,6 @@ static void find_open_ranges(qg_binder *b, term *t, size_t first_touch, size_t e
         }
         range->visit = visit;
     }
-
-    qg_spend(b, end - first_touch);
 }
 
 static void offer_to_owner(qg_binder *b, qg_conjunct *conjunct, size_t first_touch)
@@ -166,9 +166,9 @@ static qg_value bind_whole(qg_binder *b, qg_conjunct *conjunct, const Node *node
  * The planner may move a test to where its constant is never estimated, and so fails late: out of a subquery,
  * into a subquery's HAVING, or, from a = 1 and a = c, to a test of 1 = c below a join.
  */
-static bool is_surely_estimated(const qg_binder *b, const Node *node, size_t first_touch)
+static bool is_surely_estimated(qg_binder *b, const Node *node, size_t first_touch)
 {
-    for (size_t i = first_touch; i < b->touch_count; i++) {
+    for (size_t i = first_touch, end = qg_end_of_touches(b, i); i < end; i++) {
         const qg_range *range = b->touches[i];
         bool is_below_join = range->is_nullable || (range->table && range->table->is_view);
         if (range->is_subquery || (is_below_join && may_spread(node)))

@@ -160,7 +160,7 @@ static void bind_grouping_sets(qg_binder *b, const List *sets, const qg_outputs 
         if (i)
             intersect(b, &common, &own);
     }
-    for (size_t i = 0; i < common.count; i++)
+    for (size_t i = 0; i < common.count && qg_spend(b, 1); i++)
         add_key(b, always, common.refs[i]);
 }
 

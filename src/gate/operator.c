@@ -99,7 +99,6 @@ static qg_value bind_unindexed(qg_binder *b, const Node *node)
     const char **opening = qg_draft_gap(&b->draft);
     qg_value value = qg_bind_operand(b, node);
     bool is_open = qg_touched_open_range(b, first_touch);
-    qg_spend(b, b->touch_count - first_touch);
     *opening = is_open ? "COALESCE(" : "";
     qg_emit(b, is_open ? ")" : "");
     return value;

@@ -162,7 +162,7 @@ static bool is_read(qg_binder *b, const Node *node)
 static void forget_own_touches(qg_binder *b, const qg_level *level)
 {
     size_t kept = level->first_touch;
-    for (size_t i = kept; i < b->touch_count; i++)
+    for (size_t i = kept, end = qg_end_of_touches(b, i); i < end; i++)
         if (b->touches[i]->level != level)
             b->touches[kept++] = b->touches[i];
     b->touch_count = kept;

@@ -1,5 +1,6 @@
 /* Queries at and past the gate's limits, on a small stack and from many threads. */
 #include <pthread.h>
+#include <sys/resource.h>
 
 #include "gate/stored_gate.h"
 #include "unit.h"
@@ -166,6 +167,34 @@ static void columns_that_double_are_refused(void **state)
     assert_refused(doubling_ctes("TABLE accounts", "c.*, c.*"), "too_many_columns", "1,664");
 }
 
+/* At the bottom of the nest, a few bytes read 800,000 columns. */
+static char *many_reads_within(const char *opening, const char *closing, int depth)
+{
+    g_autofree char *wide = spell(&(shape){"SELECT FROM (SELECT ", "1,", "1) s WHERE EXISTS(", ""}, 1599);
+    g_autofree char *reads = spell(&(shape){"SELECT ROW(", "s,", "s)", ""}, 499);
+    g_autofree char *nest = spell(&(shape){wide, opening, reads, closing}, depth);
+    return g_strconcat(nest, ")", NULL);
+}
+
+static long peak_megabytes(void)
+{
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    return usage.ru_maxrss / 1024;
+}
+
+static void what_each_level_repeats_counts_against_the_limits(void **state)
+{
+    (void)state;
+    long before = peak_megabytes();
+    assert_refused(many_reads_within("SELECT WHERE(", ")", 300), "too_complex", "limit");
+    assert_refused(many_reads_within("", " UNION SELECT", 900), "too_complex", "limit");
+    g_autofree char *keys = spell(&(shape){"(", "1,", "1)", ""}, 20000);
+    assert_refused(spell(&(shape){"SELECT id FROM agents GROUP BY ", "GROUPING SETS(", keys, ")"}, 900),
+                   "too_complex", "limit");
+    assert_in_range(peak_megabytes() - before, 0, 400); /* with room for a sanitizer's quarantine */
+}
+
 static void *check_repeatedly(void *data)
 {
     job *work = data;
@@ -222,6 +251,7 @@ int main(void)
         cmocka_unit_test(length_is_limited_to_the_byte),
         cmocka_unit_test(wide_queries_are_accepted),
         cmocka_unit_test(columns_that_double_are_refused),
+        cmocka_unit_test(what_each_level_repeats_counts_against_the_limits),
         cmocka_unit_test(threads_at_once_keep_their_own_callers),
         cmocka_unit_test(five_thousand_short_lived_threads),
     };
