@@ -394,6 +394,8 @@ qg_value qg_builtin_operator_value(const char *name, qg_value left, qg_value rig
 bool qg_any_is_harmless(const char *name, qg_value left, qg_value array);
 /* The value of a condition on these two. */
 qg_value qg_test_value(bool is_harmless, qg_value left, qg_value right);
+/* The value where the server wants a boolean. */
+qg_value qg_as_condition(qg_value value);
 /* The value of AND or OR over two conditions. */
 qg_value qg_combine_tests(qg_value left, qg_value right);
 /* Whether it is harmless as a conjunct of WHERE or ON, or under AND, OR and NOT there. */

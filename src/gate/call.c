@@ -134,7 +134,7 @@ static void bind_order_and_filter(qg_binder *b, const FuncCall *call)
     qg_emit(b, ")");
     if (call->agg_filter) {
         qg_emit(b, " FILTER (WHERE ");
-        b->risks += !qg_cannot_fail(qg_bind_expression(b, call->agg_filter));
+        b->risks += !qg_cannot_fail(qg_as_condition(qg_bind_expression(b, call->agg_filter)));
         qg_emit(b, ")");
     }
 }

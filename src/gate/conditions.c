@@ -154,7 +154,7 @@ static qg_value bind_whole(qg_binder *b, qg_conjunct *conjunct, const Node *node
 {
     size_t start = b->touch_count;
     conjunct->is_or = IsA(node, BoolExpr) && ((const BoolExpr *)node)->boolop == OR_EXPR;
-    qg_value value = bind_term(b, &conjunct->left, node, false);
+    qg_value value = qg_as_condition(bind_term(b, &conjunct->left, node, false));
     if (!qg_is_harmless_condition(value) && !becomes_join(b, node)) {
         find_open_ranges(b, &conjunct->left, start, b->touch_count);
         conjunct->left.is_guarded = conjunct->left.open_count || may_spread(node);
@@ -323,7 +323,7 @@ void qg_bind_having(qg_binder *b, const Node *node)
     if (!node)
         return;
     term *having = QG_NEW(&b->arena, term, 1);
-    having->is_guarded = !qg_cannot_fail(bind_term(b, having, node, false));
+    having->is_guarded = !qg_cannot_fail(qg_as_condition(bind_term(b, having, node, false)));
     b->risks += having->is_guarded;
     b->level->has_aggregate = true;
     qg_draft_defer(&b->draft, render_having, having);

@@ -52,22 +52,23 @@ static qg_value bind_logic(qg_binder *b, const BoolExpr *logic)
         if (i)
             qg_emit(b, logic->boolop == AND_EXPR ? " AND " : " OR ");
         /* Everything else binds more tightly than these three. */
-        all = qg_combine_tests(all, IsA(operand, BoolExpr) ? qg_bind_operand(b, operand)
-                                                           : qg_bind_expression(b, operand));
+        qg_value value =
+            IsA(operand, BoolExpr) ? qg_bind_operand(b, operand) : qg_bind_expression(b, operand);
+        all = qg_combine_tests(all, qg_as_condition(value));
     }
     return all;
 }
 
-static qg_value bind_test(qg_binder *b, const Expr *operand, const char *words)
+static qg_value finish_test(qg_binder *b, qg_value value, const char *words)
 {
-    qg_value value = qg_bind_operand(b, (const Node *)operand);
     qg_emit(b, words);
     return qg_test_value(qg_cannot_fail(value), value, value);
 }
 
 static qg_value bind_null_test(qg_binder *b, const NullTest *test)
 {
-    return bind_test(b, test->arg, test->nulltesttype == IS_NULL ? " IS NULL" : " IS NOT NULL");
+    qg_value value = qg_bind_operand(b, (const Node *)test->arg);
+    return finish_test(b, value, test->nulltesttype == IS_NULL ? " IS NULL" : " IS NOT NULL");
 }
 
 static qg_value bind_truth_test(qg_binder *b, const BooleanTest *test)
@@ -75,7 +76,8 @@ static qg_value bind_truth_test(qg_binder *b, const BooleanTest *test)
     static const char *const words[] = {[IS_TRUE] = " IS TRUE",       [IS_NOT_TRUE] = " IS NOT TRUE",
                                         [IS_FALSE] = " IS FALSE",     [IS_NOT_FALSE] = " IS NOT FALSE",
                                         [IS_UNKNOWN] = " IS UNKNOWN", [IS_NOT_UNKNOWN] = " IS NOT UNKNOWN"};
-    return bind_test(b, test->arg, words[test->booltesttype]);
+    qg_value value = qg_bind_operand(b, (const Node *)test->arg);
+    return finish_test(b, qg_as_condition(value), words[test->booltesttype]);
 }
 
 /* Only a tsvector's type is worth keeping, since unnest gives it three columns. */

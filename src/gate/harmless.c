@@ -163,6 +163,13 @@ qg_value qg_test_value(bool is_harmless, qg_value left, qg_value right)
     return (qg_value){&qg_type_bool, is_harmless ? risk : QG_RISKY, 0};
 }
 
+/* Another type gets there by one of the database's own casts, if at all. */
+qg_value qg_as_condition(qg_value value)
+{
+    bool is_boolean = value.type ? is_family(value, QG_FAMILY_BOOLEAN) : value.risk == QG_LITERAL;
+    return is_boolean ? value : (qg_value){0};
+}
+
 qg_value qg_combine_tests(qg_value left, qg_value right)
 {
     return qg_test_value(qg_is_harmless_condition(left) && qg_is_harmless_condition(right), left, right);

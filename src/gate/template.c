@@ -75,7 +75,8 @@ static qg_status bind_template(const char **out, qg_gate *gate, const qg_table *
     if (masked && !b.failed)
         keep_type(&b, masked, expression, value, &gate->arena);
     if (!masked)
-        gate->templates[table - gate->policy->tables].is_filter_risky = !qg_cannot_fail(value);
+        gate->templates[table - gate->policy->tables].is_filter_risky =
+            !qg_cannot_fail(qg_as_condition(value));
 
     g_auto(qg_buf) text = QG_BUF(QG_MAX_SCOPED_BYTES);
     qg_status status = qg_finish(&b, &text);

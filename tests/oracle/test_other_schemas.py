@@ -90,6 +90,17 @@ CASES = {
         ),
         [hidden_orders("reference = 0")],
     ),
+    "cast to a condition": (
+        Addition("CREATE CAST (text AS boolean) WITH INOUT AS ASSIGNMENT"),
+        [
+            hidden_orders("reference"),
+            hidden_orders("NOT lower(reference)"),
+            hidden_orders("reference IS TRUE"),
+            hidden_orders("id < (SELECT count(*) FILTER (WHERE name) FROM countries)"),
+            hidden_orders("id < (SELECT count(*) FROM countries WHERE name)"),
+            "SELECT FROM orders WHERE id = 4 GROUP BY reference HAVING reference",
+        ],
+    ),
     "volatile cast": (
         Addition(
             """CREATE FUNCTION days(date) RETURNS int LANGUAGE plpgsql COST 1 AS 'BEGIN RETURN 0; END';
