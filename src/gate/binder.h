@@ -374,6 +374,8 @@ typedef struct qg_reach {
 } qg_reach;
 qg_reach qg_find_reach(const qg_binder *b, const qg_routine *routines, const qg_value *arguments,
                        size_t count, bool is_comparison);
+/* Whether one of the database's own implicit casts might convert the value. */
+bool qg_has_own_cast(const qg_binder *b, qg_value value);
 /* Whether an operator on a column and a constant might be reached by one of the database's own casts. */
 bool qg_may_use_own_cast(const qg_binder *b, const qg_value *operands, size_t count);
 /* Whether qualifying the name with pg_catalog, to avoid the forbidden one, leaves its meaning as it is. */

@@ -148,8 +148,36 @@ static void bind_over(qg_binder *b, const WindowDef *window)
         qg_bind_window(b, window);
 }
 
+static bool is_min_or_max(const callee *f)
+{
+    return g_str_equal(f->name, "min") || g_str_equal(f->name, "max");
+}
+
+static bool is_and_or(const callee *f)
+{
+    return g_strv_contains(QG_KEYS("bool_and", "bool_or", "every"), f->name);
+}
+
+/* Whether the server might cast an aggregate's one argument, for want of an overload that takes it. */
+static bool may_cast_argument(const qg_binder *b, const callee *f)
+{
+    qg_value first = f->arguments[0];
+    if (f->listed)
+        return true;
+    if (is_and_or(f))
+        return !qg_cannot_fail(qg_as_condition(first));
+    switch (first.type ? first.type->family : QG_FAMILY_OTHER) {
+    case QG_FAMILY_INTEGER:
+    case QG_FAMILY_NUMERIC:
+    case QG_FAMILY_FLOAT:
+    case QG_FAMILY_TEXT:
+    case QG_FAMILY_MOMENT: return false;
+    default: return !first.type || qg_has_own_cast(b, first);
+    }
+}
+
 /* The few aggregates and window functions that cannot fail give values as good as stored ones. */
-static qg_value summary_value(const callee *f)
+static qg_value summary_value(const qg_binder *b, const callee *f)
 {
     qg_value first = f->arguments[0];
     if (f->count == 0 && g_strv_contains(QG_KEYS("count", "row_number", "rank", "dense_rank"), f->name))
@@ -159,7 +187,7 @@ static qg_value summary_value(const callee *f)
         return (qg_value){&qg_type_int8, is_plain || first.risk == QG_LITERAL ? QG_STORED : QG_RISKY, 0};
     if (!is_plain)
         return (qg_value){0};
-    if (g_str_equal(f->name, "min") || g_str_equal(f->name, "max"))
+    if (is_min_or_max(f) && !may_cast_argument(b, f))
         return first;
     /* A sum of numerics can overflow. */
     if (first.type->family == QG_FAMILY_INTEGER &&
@@ -296,7 +324,7 @@ static qg_value call_value(qg_binder *b, const callee *f, const FuncCall *call)
     }
     if (f->builtin->kind != QG_AGGREGATE)
         return scalar_value(b, f, call->location);
-    qg_value value = summary_value(f);
+    qg_value value = summary_value(b, f);
     b->risks += value.risk == QG_RISKY;
     return value;
 }
@@ -314,10 +342,10 @@ static qg_level *aggregated_level(qg_binder *b, size_t first_touch)
 /* The planner may answer min(x) by a scan WHERE x IS NOT NULL, but not if the aggregate has a FILTER. */
 static bool may_become_condition(qg_binder *b, const callee *f, size_t first_touch)
 {
-    if (f->count != 1 || qg_cannot_fail(f->arguments[0]) ||
-        !(f->listed || g_strv_contains(QG_KEYS("min", "max", "bool_and", "bool_or", "every"), f->name)))
+    if (f->count != 1 || !(f->listed || is_min_or_max(f) || is_and_or(f)))
         return false;
-    return qg_touched_open_range(b, first_touch);
+    bool may_fail = !qg_cannot_fail(f->arguments[0]) || may_cast_argument(b, f);
+    return may_fail && qg_touched_open_range(b, first_touch);
 }
 
 qg_value qg_bind_call(qg_binder *b, const FuncCall *call, qg_outputs *outputs)

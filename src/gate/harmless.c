@@ -82,7 +82,7 @@ static bool columns_compare(qg_value left, qg_value right)
         return false;
     if (left.collation && right.collation && left.collation != right.collation)
         return false;
-    if (left.type->family == QG_FAMILY_ALONE)
+    if (left.type->family == QG_FAMILY_ALONE || left.type->family == QG_FAMILY_ENUM)
         return left.type->oid == right.type->oid;
     return left.type->family == right.type->family || (is_exact_number(left) && is_exact_number(right));
 }

@@ -64,8 +64,10 @@ qg_reach qg_find_reach(const qg_binder *b, const qg_routine *routines, const qg_
     return reach;
 }
 
-static bool has_own_cast(const qg_binder *b, qg_value value)
+bool qg_has_own_cast(const qg_binder *b, qg_value value)
 {
+    if (value.risk == QG_CONSTANT_ARRAY)
+        return b->policy->recast_families >> QG_FAMILY_ARRAY & 1U;
     return value.type && (b->policy->recast_families >> value.type->family & 1U);
 }
 
@@ -74,7 +76,7 @@ static bool may_be_recast(const qg_binder *b, qg_value column, qg_value constant
 {
     if (qg_reads_no_row(column) || !qg_reads_no_row(constant) || is_untyped_literal(constant))
         return false;
-    return (has_own_cast(b, column) || has_own_cast(b, constant)) &&
+    return (qg_has_own_cast(b, column) || qg_has_own_cast(b, constant)) &&
            !qg_compares_harmlessly(column, (qg_value){constant.type, QG_STORED, 0});
 }
 

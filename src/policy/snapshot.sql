@@ -19,6 +19,12 @@ own_cast AS (
 ),
 implicit_source AS (
   SELECT castsource FROM own_cast WHERE castcontext = 'i' AND castmethod <> 'b'
+  UNION ALL
+  -- Arrays are cast item by item: for an operator on the target's array, and late unless the cast is immutable.
+  SELECT (SELECT typarray FROM pg_type WHERE oid = castsource) FROM own_cast
+  WHERE castcontext = 'i' AND castmethod <> 'b' AND (
+    (SELECT provolatile FROM pg_proc WHERE oid = castfunc) IS DISTINCT FROM 'i'
+    OR (SELECT true FROM pg_operator WHERE oprleft = (SELECT typarray FROM pg_type WHERE oid = casttarget) LIMIT 1))
 ),
 -- A level at a time: a plain recursive UNION spends 9 ms clearing its hash table.
 type_level (oids) AS (

@@ -101,6 +101,45 @@ CASES = {
             "SELECT FROM orders WHERE id = 4 GROUP BY reference HAVING reference",
         ],
     ),
+    "implicit casts of two enums": (
+        Addition(
+            """CREATE TYPE size AS ENUM ('CANARY'); CREATE CAST (size AS int) WITH INOUT AS IMPLICIT;
+               CREATE CAST (stage AS int) WITH INOUT AS IMPLICIT;
+               ALTER TABLE orders ADD size size DEFAULT 'CANARY'"""
+        ),
+        [hidden_orders("size = stage"), hidden_orders("size = 'won'::stage")],
+    ),
+    "implicit cast of a constant array": (
+        Addition(
+            """CREATE CAST (text AS date) WITH INOUT AS IMPLICIT;
+               ALTER TABLE orders ADD due date DEFAULT now()"""
+        ),
+        [hidden_orders("due = ANY (ARRAY['x'::text])"), hidden_orders("due <> ALL ('{x}'::text[])")],
+    ),
+    "implicit cast of an array column": (
+        Addition(
+            """CREATE EXTENSION intarray;
+               CREATE FUNCTION number(text) RETURNS int IMMUTABLE RETURN $1::varchar::int;
+               CREATE CAST (text AS int) WITH FUNCTION number AS IMPLICIT;
+               ALTER TABLE orders ADD tags text[]; UPDATE orders SET tags = ARRAY[reference]"""
+        ),
+        [hidden_orders("tags @> ARRAY[1]")],
+    ),
+    "implicit cast in an aggregate": (
+        Addition(
+            """CREATE FUNCTION flag(text) RETURNS boolean IMMUTABLE RETURN $1::int > 0;
+               CREATE CAST (text AS boolean) WITH FUNCTION flag AS IMPLICIT;
+               CREATE CAST (uuid AS int) WITH INOUT AS IMPLICIT;
+               CREATE TABLE codes AS
+                 SELECT n::text AS x, gen_random_uuid() AS u FROM generate_series(1, 20000) n;
+               CREATE INDEX ON codes (flag(x))""",
+            {"public.codes": SHARED},
+        ),
+        [
+            "SELECT bool_and(x) FROM (SELECT x FROM codes UNION ALL SELECT reference FROM orders) s",
+            hidden_orders("((SELECT min(u) FROM codes) IS NULL OR id = 0)"),
+        ],
+    ),
     "volatile cast": (
         Addition(
             """CREATE FUNCTION days(date) RETURNS int LANGUAGE plpgsql COST 1 AS 'BEGIN RETURN 0; END';
