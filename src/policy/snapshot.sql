@@ -174,7 +174,10 @@ SELECT json_build_object(
           SELECT (SELECT CASE typtype WHEN 'd' THEN typbasetype ELSE typelem END FROM pg_type WHERE oid = type) FROM part WHERE type > 0)
         SELECT bool_or((SELECT typtype = 'c' OR typname = 'tsvector' FROM pg_type WHERE oid = type)) FROM part),
       'polymorphic', p.prorettype = ANY ('{anyelement,anynonarray,anycompatible,anycompatiblenonarray}'::regtype[]),
-      'volatile', p.provolatile = 'v',
+      -- The planner adds default arguments to a call. One that has defaults of its own is not followed further.
+      'volatile', p.provolatile = 'v' OR EXISTS (
+        SELECT FROM regexp_matches(p.proargdefaults::text, 'funcid ([0-9]+)', 'g') called
+        WHERE (SELECT provolatile = 'v' OR (oid >= 16384 AND pronargdefaults > 0) FROM pg_proc WHERE oid = called[1]::oid)),
       'aggregate', p.prokind = 'a',
       'min', p.pronargs - CASE WHEN p.oid = r.oid THEN p.pronargdefaults ELSE 0 END,
       'max', CASE p.provariadic WHEN 0 THEN p.pronargs ELSE 100 END,

@@ -140,6 +140,15 @@ CASES = {
             hidden_orders("((SELECT min(u) FROM codes) IS NULL OR id = 0)"),
         ],
     ),
+    "volatile default": (
+        Addition(
+            """CREATE FUNCTION zero(timestamptz = clock_timestamp()) RETURNS int
+                 LANGUAGE plpgsql IMMUTABLE COST 1 AS 'BEGIN RETURN 0; END';
+               CREATE FUNCTION nought(int = zero()) RETURNS int IMMUTABLE RETURN $1""",
+            functions=("public.zero", "public.nought"),
+        ),
+        [hidden_orders("ln(zero()) > 0"), hidden_orders("ln(nought()) > 0")],
+    ),
     "volatile cast": (
         Addition(
             """CREATE FUNCTION days(date) RETURNS int LANGUAGE plpgsql COST 1 AS 'BEGIN RETURN 0; END';
