@@ -16,13 +16,24 @@ static bool is_same_item(const qg_range *range, const qg_range *other)
     return !are_bare_tables || range->table == other->table;
 }
 
+/* Tables of different schemas may share a name, so the latest namesake is not the only one to compare. */
+static bool repeats_sibling(qg_binder *b, const qg_range *range, const qg_range *namesake)
+{
+    if (!namesake || namesake->level != b->level)
+        return false;
+    for (const qg_range *each = namesake; each && each->number >= b->level->first_in_alias;
+         each = each->next_named, b->work++)
+        if (g_str_equal(each->name, namesake->name) && is_same_item(range, each))
+            return true;
+    return false;
+}
+
 void qg_name_range(qg_binder *b, qg_range *range, const char *name, int location)
 {
     qg_range *other = NULL;
     for (const qg_level *level = b->level; name && level && !other; level = level->enclosing)
         qg_find_range(b, level, NULL, name, &other);
-    bool is_sibling = other && other->level == b->level && other->number >= b->level->first_in_alias;
-    if (is_sibling && is_same_item(range, other))
+    if (repeats_sibling(b, range, other))
         qg_refuse(b, location, "duplicate_alias", "Give each table its own alias.",
                   "table name \"%s\" is used more than once", name);
     qg_spend(b, 1);

@@ -199,3 +199,12 @@ def test_no_index_measures_a_hidden_row(world, tmp_path):
     for settings in PLANNERS.values():
         assert [result.error for result in execute(world.whole, settings, scoped)] == [""] * len(scoped)
     assert "ORDER BY towns.place <->" in shared
+
+
+def test_a_name_is_not_repeated_behind_its_namesake(world, tmp_path):
+    addition = Addition("CREATE TABLE billing.agents ()", {"billing.agents": SHARED})
+    world = World(world.whole.cluster, tmp_path, world.identities, addition)
+    queries = ["SELECT FROM agents, billing.agents", "SELECT FROM agents, billing.agents, agents"]
+    two, three = check(world.config, world.caller(), queries)
+    assert two["ok"]
+    assert three.get("code") == "duplicate_alias"
