@@ -24,7 +24,8 @@ implicit_source AS (
   SELECT (SELECT typarray FROM pg_type WHERE oid = castsource) FROM own_cast
   WHERE castcontext = 'i' AND castmethod <> 'b' AND (
     (SELECT provolatile FROM pg_proc WHERE oid = castfunc) IS DISTINCT FROM 'i'
-    OR (SELECT true FROM pg_operator WHERE oprleft = (SELECT typarray FROM pg_type WHERE oid = casttarget) LIMIT 1))
+    OR (SELECT true FROM pg_operator
+        WHERE oprleft = (SELECT nullif(typarray, 0) FROM pg_type WHERE oid = casttarget) LIMIT 1))
 ),
 -- A level at a time: a plain recursive UNION spends 9 ms clearing its hash table.
 type_level (oids) AS (

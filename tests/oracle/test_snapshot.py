@@ -62,3 +62,11 @@ def test_every_name_that_the_server_runs_on_a_row_is_known(cluster, script):
         WHERE runs(source, name)""")
     assert {"to_json", "of_any", "a_row"} <= {name for (name,) in run} <= known
     assert not known & {"name", "text"}
+
+
+def test_an_immutable_cast_to_an_array_leaves_other_arrays_alone(cluster):
+    """As pgvector has one. Every constant array would otherwise be guarded, and lose its index."""
+    database = cluster.create_database("""
+        CREATE FUNCTION items(point) RETURNS real[] IMMUTABLE RETURN '{}'::real[];
+        CREATE CAST (point AS real[]) WITH FUNCTION items AS IMPLICIT""")
+    assert snapshot.read_parts(database, {"tables": [], "functions": []})[0]["implicit_sources"] == [600]
