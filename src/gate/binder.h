@@ -382,6 +382,8 @@ bool qg_may_use_own_cast(const qg_binder *b, const qg_value *operands, size_t co
 bool qg_may_qualify(const qg_binder *b, qg_reach reach);
 /* Notes what a call might give, if it reaches a listed one among these. */
 void qg_note_results(qg_binder *b, const qg_routine *routines);
+/* Whether a listed one among these might be a distance that an index orders by. */
+bool qg_lists_distance(const qg_routine *routines);
 void qg_refuse_overload(qg_binder *b, int location, const char *name, const qg_routine *forbidden);
 
 /* harmless.c */
@@ -419,6 +421,8 @@ void qg_bar_witness(qg_range *range);
 bool qg_holds_nullable_range(const qg_range *range);
 /* Fences the subqueries and open tables that the column comes from. */
 void qg_fence(qg_binder *b, qg_ref ref);
+/* Fences the open ranges that a distance has read since that touch. */
+void qg_fence_distance(qg_binder *b, size_t first_touch);
 /* Renders a condition that holds only if the ranges' current rows are visible. */
 void qg_render_guard(qg_binder *b, qg_buf *out, qg_range *const *ranges, size_t count);
 /* Each renders the extra column, if it is needed, at the end of a select list. */

@@ -369,6 +369,8 @@ qg_value qg_bind_call(qg_binder *b, const FuncCall *call, qg_outputs *outputs)
         aggregated_level(b, first_touch)->has_aggregate = true;
     if (groups_rows && !call->agg_filter && may_become_condition(b, &f, first_touch))
         qg_emit(b, " FILTER (WHERE true)");
+    if (qg_lists_distance(f.listed))
+        qg_fence_distance(b, first_touch);
     if (call->over)
         bind_over(b, call->over);
 

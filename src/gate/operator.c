@@ -85,36 +85,15 @@ static const char *as_keyword(const char *spelling)
     return spelling;
 }
 
-/* Extensions name their distances freely. */
-static bool may_be_distance(const A_Expr *expression)
-{
-    const char *name = qg_last_name(expression->name);
-    return g_str_equal(name, "<->") || !qg_is_builtin_operator(name);
-}
-
-/* A nearest-neighbour index measures hidden rows before their predicate runs. COALESCE matches no index. */
-static qg_value bind_unindexed(qg_binder *b, const Node *node)
-{
-    size_t first_touch = b->touch_count;
-    const char **opening = qg_draft_gap(&b->draft);
-    qg_value value = qg_bind_operand(b, node);
-    bool is_open = qg_touched_open_range(b, first_touch);
-    *opening = is_open ? "COALESCE(" : "";
-    qg_emit(b, is_open ? ")" : "");
-    return value;
-}
-
 /* The spelling depends on the operands' types, and so is filled in after them. */
 static qg_value bind_infix(qg_binder *b, const A_Expr *expression)
 {
-    qg_value (*bind)(qg_binder *, const Node *) =
-        may_be_distance(expression) ? bind_unindexed : qg_bind_operand;
     qg_value operands[2];
-    operands[0] = bind(b, expression->lexpr);
+    operands[0] = qg_bind_operand(b, expression->lexpr);
     qg_emit(b, " ");
     const char **gap = qg_draft_gap(&b->draft);
     qg_emit(b, " ");
-    operands[1] = bind(b, expression->rexpr);
+    operands[1] = qg_bind_operand(b, expression->rexpr);
 
     bool is_builtin = false;
     *gap = qg_choose_operator(b, expression->name, expression->location, operands, 2, &is_builtin);
@@ -137,6 +116,22 @@ static qg_value bind_prefix(qg_binder *b, const A_Expr *expression)
         g_strv_contains(QG_KEYS("*", "/", "%", "^"), *gap)) /* not prefixes when bare */
         refuse_operator(b, expression->location, *gap);
     return (qg_value){.risk = is_builtin && qg_folds(operand) ? QG_CONSTANT : QG_RISKY};
+}
+
+/* Extensions name their distances freely. */
+static bool may_be_distance(const qg_binder *b, const char *name)
+{
+    return g_str_equal(name, "<->") || !qg_is_builtin_operator(name) ||
+           qg_lists_distance(qg_policy_operators(b->policy, name));
+}
+
+static qg_value bind_plain(qg_binder *b, const A_Expr *expression)
+{
+    size_t first_touch = b->touch_count;
+    qg_value value = expression->lexpr ? bind_infix(b, expression) : bind_prefix(b, expression);
+    if (may_be_distance(b, qg_last_name(expression->name)))
+        qg_fence_distance(b, first_touch);
+    return value;
 }
 
 static qg_value bind_any(qg_binder *b, const A_Expr *expression)
@@ -215,7 +210,7 @@ static qg_value bind_nullif(qg_binder *b, const A_Expr *expression)
 qg_value qg_bind_operator(qg_binder *b, const A_Expr *expression)
 {
     switch (expression->kind) {
-    case AEXPR_OP: return expression->lexpr ? bind_infix(b, expression) : bind_prefix(b, expression);
+    case AEXPR_OP: return bind_plain(b, expression);
     case AEXPR_LIKE:
     case AEXPR_ILIKE:
     case AEXPR_SIMILAR: return bind_infix(b, expression);

@@ -98,6 +98,14 @@ void qg_note_results(qg_binder *b, const qg_routine *routines)
         b->has_row_types |= routine->is_listed && routine->returns_rows;
 }
 
+bool qg_lists_distance(const qg_routine *routines)
+{
+    for (const qg_routine *routine = routines; routine; routine = routine->next)
+        if (routine->is_listed && routine->may_be_distance)
+            return true;
+    return false;
+}
+
 void qg_refuse_overload(qg_binder *b, int location, const char *name, const qg_routine *forbidden)
 {
     qg_refuse(b, location, "ambiguous_overload",

@@ -174,6 +174,7 @@ static void read_routine(qg_builder *builder, const json_t *facts)
         .is_composite = qg_fact_holds(facts, "composite"),
         .returns_rows = qg_fact_holds(facts, "rows"),
         .is_volatile = qg_fact_holds(facts, "volatile"),
+        .may_be_distance = qg_fact_holds(facts, "distance"),
         .is_on_path = qg_fact_holds(facts, "on_path"),
         .is_listed = qg_fact_holds(facts, "listed"),
         .is_from_extension = qg_fact_holds(facts, "extension"),

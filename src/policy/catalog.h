@@ -74,9 +74,10 @@ typedef struct qg_routine {
     bool is_from_extension; /* and not volatile */
     bool is_aggregate;
     bool is_volatile;
-    bool is_polymorphic; /* in its result */
-    bool is_composite;   /* its result is of a composite type, or a domain over one */
-    bool returns_rows;   /* or anything else that may unnest into several columns */
+    bool may_be_distance; /* once inlined, for a nearest-neighbour index */
+    bool is_polymorphic;  /* in its result */
+    bool is_composite;    /* its result is of a composite type, or a domain over one */
+    bool returns_rows;    /* or anything else that may unnest into several columns */
     size_t min_arguments;
     size_t max_arguments;
     qg_parameter parameters[QG_KNOWN_PARAMETERS];

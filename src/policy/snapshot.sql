@@ -179,6 +179,10 @@ SELECT json_build_object(
       'volatile', p.provolatile = 'v' OR EXISTS (
         SELECT FROM regexp_matches(p.proargdefaults::text, 'funcid ([0-9]+)', 'g') called
         WHERE (SELECT provolatile = 'v' OR (oid >= 16384 AND pronargdefaults > 0) FROM pg_proc WHERE oid = called[1]::oid)),
+      -- The planner may inline a function in SQL (14), and find a distance there that an index can order by.
+      'distance', p.prolang = 14 AND EXISTS (
+        SELECT FROM pg_index WHERE indclass::oid[] && ARRAY(
+          SELECT oid FROM pg_opclass WHERE opcfamily = ANY (ARRAY(SELECT amopfamily FROM pg_amop WHERE amoppurpose = 'o')))),
       'aggregate', p.prokind = 'a',
       'min', p.pronargs - CASE WHEN p.oid = r.oid THEN p.pronargdefaults ELSE 0 END,
       'max', CASE p.provariadic WHEN 0 THEN p.pronargs ELSE 100 END,

@@ -185,20 +185,30 @@ def test_no_index_measures_a_hidden_row(world, tmp_path):
            ALTER TABLE orders ADD place point, ADD weight float8;
            UPDATE orders SET place = point(id, 0), weight = 1e308 WHERE reference LIKE 'CANARY%';
            CREATE INDEX ON orders USING gist (place); CREATE INDEX ON orders USING gist (weight);
-           CREATE TABLE towns AS SELECT point(1, 1) AS place""",
+           CREATE TABLE towns AS SELECT point(1, 1) AS place;
+           CREATE FUNCTION gap(point, point) RETURNS float8 IMMUTABLE RETURN $1 <-> $2;
+           CREATE OPERATOR % (LEFTARG = point, RIGHTARG = point, FUNCTION = gap)""",
         {"public.towns": SHARED},
+        ("public.gap",),
     )
     world = World(world.whole.cluster, tmp_path, world.identities, addition)
     far = "point(1.7e308, 1.7e308)"
     queries = [
         f"SELECT FROM {source} o ORDER BY {distance} LIMIT 1"
         for source in ("orders", "(TABLE orders)")
-        for distance in (f"place <-> {far}", f"{far} OPERATOR(pg_catalog.<->) place", "weight <-> '-1e308'")
+        for distance in (
+            f"place <-> {far}",
+            f"{far} OPERATOR(pg_catalog.<->) place",
+            "weight <-> '-1e308'",
+            f"gap(place, {far})",
+            f"place % {far}",
+            f"unnest(ARRAY[place]) <-> {far}",
+        )
     ] + [f"SELECT FROM towns ORDER BY place <-> {far}"]
     *scoped, shared = [verdict["sql"] for verdict in check(world.config, world.caller(), queries)]
     for settings in PLANNERS.values():
         assert [result.error for result in execute(world.whole, settings, scoped)] == [""] * len(scoped)
-    assert "ORDER BY towns.place <->" in shared
+    assert "FROM public.towns towns ORDER BY towns.place <->" in shared
 
 
 def test_a_name_is_not_repeated_behind_its_namesake(world, tmp_path):
