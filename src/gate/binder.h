@@ -137,6 +137,7 @@ typedef struct qg_level {
 
     const List *targets;
     bool has_aggregate;
+    bool has_doubtful_aggregate; /* a call that may or may not be one */
     bool has_outputs;
     bool has_nullable_range; /* here or in a subquery of FROM */
 } qg_level;
@@ -421,7 +422,9 @@ void qg_bar_witness(qg_range *range);
 bool qg_holds_nullable_range(const qg_range *range);
 /* Fences the subqueries and open tables that the column comes from. */
 void qg_fence(qg_binder *b, qg_ref ref);
-/* Fences the open ranges that a distance has read since that touch. */
+/* Fences the open ranges that have been read since that touch. */
+void qg_fence_reads(qg_binder *b, size_t first_touch);
+/* The same, for the operands of a distance. */
 void qg_fence_distance(qg_binder *b, size_t first_touch);
 /* Renders a condition that holds only if the ranges' current rows are visible. */
 void qg_render_guard(qg_binder *b, qg_buf *out, qg_range *const *ranges, size_t count);

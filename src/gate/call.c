@@ -348,6 +348,28 @@ static bool may_become_condition(qg_binder *b, const callee *f, size_t first_tou
     return may_fail && qg_touched_open_range(b, first_touch);
 }
 
+/* The server picks among overloads by type, and they need not all be aggregates. */
+static bool is_doubtful_aggregate(const qg_binder *b, const callee *f)
+{
+    for (const qg_routine *each = qg_policy_functions(b->policy, f->name); each; each = each->next)
+        if ((each->is_listed || each->is_from_extension) && fits(each, f) &&
+            each->is_aggregate != is_aggregate(f))
+            return true;
+    return false;
+}
+
+static void note_aggregate(qg_binder *b, const callee *f, const FuncCall *call, size_t first_touch)
+{
+    if (is_doubtful_aggregate(b, f)) { /* it may take no FILTER, so a fence must do */
+        aggregated_level(b, first_touch)->has_doubtful_aggregate = true;
+        qg_fence_reads(b, first_touch);
+    } else if (is_aggregate(f)) {
+        aggregated_level(b, first_touch)->has_aggregate = true;
+        if (!call->agg_filter && may_become_condition(b, f, first_touch))
+            qg_emit(b, " FILTER (WHERE true)");
+    }
+}
+
 qg_value qg_bind_call(qg_binder *b, const FuncCall *call, qg_outputs *outputs)
 {
     callee f = find_callee(b, call);
@@ -365,10 +387,8 @@ qg_value qg_bind_call(qg_binder *b, const FuncCall *call, qg_outputs *outputs)
     b->level->clause = per_row;
     bind_order_and_filter(b, call);
     b->level->clause = clause;
-    if (groups_rows)
-        aggregated_level(b, first_touch)->has_aggregate = true;
-    if (groups_rows && !call->agg_filter && may_become_condition(b, &f, first_touch))
-        qg_emit(b, " FILTER (WHERE true)");
+    if (!call->over)
+        note_aggregate(b, &f, call, first_touch);
     if (qg_lists_distance(f.listed))
         qg_fence_distance(b, first_touch);
     if (call->over)

@@ -58,13 +58,17 @@ void qg_fence(qg_binder *b, qg_ref ref)
             qg_fence(b, ref.range->origins[ref.index][side]);
 }
 
+void qg_fence_reads(qg_binder *b, size_t first_touch)
+{
+    for (size_t i = first_touch, end = qg_end_of_touches(b, i); i < end; i++)
+        b->touches[i]->is_fenced |= b->touches[i]->is_open;
+}
+
 /* A nearest-neighbour index measures hidden rows before their predicate runs. WHERE has guards instead. */
 void qg_fence_distance(qg_binder *b, size_t first_touch)
 {
-    if (b->level->clause == QG_IN_WHERE)
-        return;
-    for (size_t i = first_touch, end = qg_end_of_touches(b, i); i < end; i++)
-        b->touches[i]->is_fenced |= b->touches[i]->is_open;
+    if (b->level->clause != QG_IN_WHERE)
+        qg_fence_reads(b, first_touch);
 }
 
 /* A key if there is one, since a role with grants on columns alone may not read tableoid. */

@@ -197,6 +197,8 @@ qg_outputs qg_bind_select(qg_binder *b, const Node *node, qg_outputs *on_first_a
     outputs.is_open = b->open_reads > open_reads || outputs.is_correlated;
     if (outputs.is_correlated) /* it could not vouch for the outer rows */
         outputs.witness = NULL;
+    if (level->has_doubtful_aggregate) /* a witness is written one way for groups, and another for rows */
+        outputs.witness = NULL;
     outputs.has_no_scan =
         select->op == SETOP_NONE && !select->fromClause && list_length(select->valuesLists) <= 1;
     outputs.is_one_row |=

@@ -1,7 +1,7 @@
 """Leaks that need more than schema.sql and the judge offer. Each query fails if it meets a hidden row."""
 
 import pytest
-from oracle.judge import MARK, PLANNERS, execute
+from oracle.judge import MARK, PLANNERS, Case, describe_faults, execute, judge
 from oracle.world import Addition, World, check
 
 SHARED = {"shared": True}
@@ -218,3 +218,20 @@ def test_a_name_is_not_repeated_behind_its_namesake(world, tmp_path):
     two, three = check(world.config, world.caller(), queries)
     assert two["ok"]
     assert three.get("code") == "duplicate_alias"
+
+
+def test_a_name_may_be_both_an_aggregate_and_a_plain_function(world, tmp_path):
+    addition = Addition(
+        """CREATE FUNCTION max(int, int) RETURNS int IMMUTABLE RETURN greatest($1, $2);
+           CREATE FUNCTION total(int) RETURNS int IMMUTABLE RETURN $1;
+           CREATE AGGREGATE total(text) (SFUNC = text_larger, STYPE = text, SORTOP = >);
+           CREATE AGGREGATE tally(int) (SFUNC = int4pl, STYPE = int);
+           CREATE FUNCTION tally(text) RETURNS text IMMUTABLE RETURN $1""",
+        functions=("public.max", "public.total", "public.tally"),
+    )
+    world = World(world.whole.cluster, tmp_path, world.identities, addition)
+    calls = ["max(1, 2)", "max(id)", "total(60 / units)", "total(reference)", "tally(id)", "tally(reference)"]
+    cases = [Case(f"SELECT * FROM (SELECT {call} x FROM orders) s WHERE x::text <> ''") for call in calls]
+    for planner in PLANNERS:
+        faults = describe_faults(cases, judge(world, cases, planner))
+        assert not faults, "\n".join(faults)
