@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 #include "model/llama/kernels.h"
-#include "model/llama/kernels/product.h"
+#include "model/llama/kernels/nodes.h"
 
 enum { SKIPPED = 77 };
 

@@ -4,14 +4,15 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "model/llama/kernels/attention.h"
-#include "model/llama/kernels/product.h"
+#include "model/llama/kernels/nodes.h"
+#include "model/llama/kernels/sets.h"
 #include "unit.h"
 
 enum { THREADS = 3, POOL = 160, SKIPPED = 77 };
 
 static struct ggml_context *memory;
 static ggml_backend_t processor;
+static const qg_kernel_set *kernels;
 
 static int set_up(void **state)
 {
@@ -77,7 +78,7 @@ static void check_product(struct ggml_tensor *weights, struct ggml_tensor *input
     struct ggml_tensor *node = ggml_mul_mat(memory, weights, inputs);
     g_autofree float *expected = expected_of(node);
     assert_true(qg_can_multiply(node));
-    run(qg_multiply, node, NULL);
+    run(kernels->multiply, node, NULL);
     assert_near(node, expected, tolerance);
 }
 
@@ -179,7 +180,7 @@ static void attention_agrees(void **state)
         if (shapes[i].slices > 1)
             pool_slices(node);
         assert_true(qg_can_attend(node));
-        run(qg_attend, node, qg_attention_data(node));
+        run(kernels->attend, node, qg_attention_data(node));
         /* ggml rounds the queries to half floats. */
         assert_near(node, expected, 1e-2F);
     }
@@ -189,12 +190,12 @@ static void a_masked_cell_changes_no_bit(void **state)
 {
     (void)state;
     struct ggml_tensor *node = random_attention((shape){64, 1, 1, 4, 1}, 0, 0);
-    run(qg_attend, node, qg_attention_data(node));
+    run(kernels->attend, node, qg_attention_data(node));
     g_autofree float *before = g_memdup2(node->data, ggml_nbytes(node));
     for (int source = 1; source <= 2; source++)
         for (int i = 0; i < 64; i++)
             ((ggml_fp16_t *)node->src[source]->data)[(POOL - 1) * 64 + i] = ggml_fp32_to_fp16(60000);
-    run(qg_attend, node, qg_attention_data(node));
+    run(kernels->attend, node, qg_attention_data(node));
     assert_memory_equal(node->data, before, ggml_nbytes(node));
 }
 
@@ -222,9 +223,14 @@ int main(void)
         cmocka_unit_test(a_masked_cell_changes_no_bit),
         cmocka_unit_test(other_attention_is_left_alone),
     };
-    if (!__builtin_cpu_supports("avx2")) {
+    if (!qg_kernel_sets()->name) {
         puts("SKIPPED: this processor lacks AVX2, so it never runs the kernels");
         return SKIPPED;
     }
-    return cmocka_run_group_tests(tests, set_up, tear_down);
+    if (qg_kernel_sets()->attend != qg_attend_avx512)
+        puts("SKIPPED in part: this processor lacks AVX-512");
+    int failures = 0;
+    for (kernels = qg_kernel_sets(); kernels->name; kernels++)
+        failures += cmocka_run_group_tests_name(kernels->name, tests, set_up, tear_down);
+    return failures;
 }

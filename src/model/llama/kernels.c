@@ -3,16 +3,14 @@
 #include <gguf.h>
 #include <string.h>
 
-#include "model/llama/kernels/attention.h"
-#include "model/llama/kernels/product.h"
+#include "model/llama/kernels/nodes.h"
+#include "model/llama/kernels/sets.h"
 
 static bool are_wanted(const qg_model_options *options)
 {
 #ifdef __x86_64__
-    /* Every processor with these two has F16C as well. */
-    bool can_run = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
     /* A GPU or BLAS takes some nodes even with no layers of its own, and cannot run a custom one. */
-    return can_run && ggml_backend_dev_count() == 1 && !options->no_own_kernels;
+    return qg_kernel_sets()->name && ggml_backend_dev_count() == 1 && !options->no_own_kernels;
 #else
     (void)options;
     return false;
@@ -38,9 +36,9 @@ static bool replace_node(struct ggml_tensor *node, bool is_asking, void *unused)
     (void)unused;
 #ifdef __x86_64__
     if (qg_can_attend(node))
-        make_custom(node, qg_attend, qg_attention_data(node));
+        make_custom(node, qg_kernel_sets()->attend, qg_attention_data(node));
     else if (qg_can_multiply(node))
-        make_custom(node, qg_multiply, NULL);
+        make_custom(node, qg_kernel_sets()->multiply, NULL);
 #endif
     return false;
 }

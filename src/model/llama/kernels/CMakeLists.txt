@@ -1,4 +1,12 @@
-# ../kernels.c asks the processor before it calls any of this.
-qg_part(kernels USES base)
-target_compile_options(qg_kernels PRIVATE -O3 -mavx2 -mfma -mf16c)
-target_link_libraries(qg_kernels PUBLIC qg::llama m)
+add_library(qg_kernels STATIC nodes.c sets.c)
+target_link_libraries(qg_kernels PUBLIC qg_base qg::llama m)
+
+# sets.c asks the processor before any of this is called.
+set(avx2_flags -mavx2 -mfma -mf16c)
+set(avx512_flags ${avx2_flags} -mavx512bw)
+foreach(set avx2 avx512)
+  add_library(qg_kernels_${set} OBJECT attention.c product.c)
+  target_compile_options(qg_kernels_${set} PRIVATE -O3 ${${set}_flags})
+  target_link_libraries(qg_kernels_${set} PRIVATE qg_base qg::llama)
+  target_sources(qg_kernels PRIVATE $<TARGET_OBJECTS:qg_kernels_${set}>)
+endforeach()

@@ -7,18 +7,20 @@
  */
 #pragma once
 
-#include <immintrin.h>
-#include <stdint.h>
+#include "model/llama/kernels/vector.h"
 
 enum { QG_BLOCK = 256, QG_RUNS = 8, QG_PAIRS = 4 };
 
+/* A block takes 256 bits of each vector, so a wider one holds the blocks of so many rows of weights. */
+enum { QG_ROWS = sizeof(qg_integers) / sizeof(__m256i) };
+
 /* A weight is `unit * scale * value - offset_unit * offset`. */
 typedef struct qg_weights {
-    __m256i values[QG_RUNS];  /* unsigned bytes, below 64 */
-    __m256i scales[QG_PAIRS]; /* 16 bits each, lane for lane with a pair's products */
-    __m256i offsets;          /* 16 bits each: the runs' first halves, then their second halves */
-    __m256 unit;
-    __m256 offset_unit;
+    qg_integers values[QG_RUNS];  /* unsigned bytes, below 64 */
+    qg_integers scales[QG_PAIRS]; /* 16 bits each, lane for lane with a pair's products */
+    qg_integers offsets;          /* 16 bits each: the runs' first halves, then their second halves */
+    qg_floats unit;
+    qg_floats offset_unit;
 } qg_weights;
 
 /* An input is `unit * value`. */
@@ -28,27 +30,28 @@ typedef struct qg_inputs {
     float unit;
 } qg_inputs;
 
-static inline __m256i qg_load(const uint8_t *bytes)
+static inline __m256i qg_read_bytes(const void *stored)
 {
-    return _mm256_loadu_si256((const __m256i *)bytes);
+    return _mm256_loadu_si256(stored);
 }
 
-static inline void qg_interleave(__m256i out[QG_RUNS], const __m256i runs[QG_RUNS])
+static inline qg_integers qg_repeat_words(int64_t first, int64_t second)
 {
-    for (int pair = 0; pair < QG_PAIRS; pair++) {
-        int run = pair + (pair & 2);
-        out[2 * pair] = _mm256_unpacklo_epi64(runs[run], runs[run + 2]);
-        out[2 * pair + 1] = _mm256_unpackhi_epi64(runs[run], runs[run + 2]);
-    }
+    return qg_repeat(_mm256_setr_epi64x(first, second, first, second));
+}
+
+static inline int qg_first_run(int pair)
+{
+    return pair + (pair & 2);
 }
 
 /* `scales` is in the order of `offsets`. */
-static inline void qg_spread_scales(qg_weights *out, __m256i scales)
+static inline void qg_spread_scales(qg_weights *out, qg_integers scales)
 {
     for (int pair = 0; pair < QG_PAIRS; pair++) {
-        int64_t first = 0x0100010001000100 + (pair + (pair & 2)) * 0x0202020202020202;
-        int64_t second = first + 0x0404040404040404;
-        out->scales[pair] = _mm256_shuffle_epi8(scales, _mm256_setr_epi64x(first, second, first, second));
+        int64_t first = 0x0100010001000100 + qg_first_run(pair) * 0x0202020202020202;
+        out->scales[pair] =
+            QG_VECTOR(shuffle_epi8)(scales, qg_repeat_words(first, first + 0x0404040404040404));
     }
 }
 
@@ -59,34 +62,44 @@ typedef struct qg_q4_k {
     uint8_t values[4][32]; /* an even run in the low four bits, and the next in the high four */
 } qg_q4_k;
 
-static inline void qg_unpack_q4_k(qg_weights *out, const void *stored)
+static inline __m256i qg_read_q4_k_head(const void *block)
+{
+    return _mm256_broadcastsi128_si256(_mm_loadu_si128(block));
+}
+
+static inline __m256i qg_read_q4_k_units(const void *block)
+{
+    return (__m256i)_mm256_cvtph_ps(_mm_shuffle_epi32(_mm_loadu_si128(block), 0));
+}
+
+static inline void qg_unpack_q4_k(qg_weights *out, const void *stored, size_t apart)
 {
     const qg_q4_k *block = stored;
-    __m256i nibble = _mm256_set1_epi8(0x0f);
+    qg_integers nibble = QG_VECTOR(set1_epi8)(0x0f);
     for (int half = 0; half < 2; half++) {
-        __m256i first = qg_load(block->values[2 * half]);
-        __m256i second = qg_load(block->values[2 * half + 1]);
-        __m256i mixed[] = {_mm256_unpacklo_epi64(first, second), _mm256_unpackhi_epi64(first, second)};
+        qg_integers first = qg_read_each(qg_read_bytes, block->values[2 * half], apart);
+        qg_integers second = qg_read_each(qg_read_bytes, block->values[2 * half + 1], apart);
+        qg_integers mixed[] = {QG_VECTOR(unpacklo_epi64)(first, second),
+                               QG_VECTOR(unpackhi_epi64)(first, second)};
         for (int i = 0; i < 2; i++) {
             out->values[4 * half + i] = mixed[i] & nibble;
-            out->values[4 * half + 2 + i] = _mm256_srli_epi16(mixed[i], 4) & nibble;
+            out->values[4 * half + 2 + i] = QG_VECTOR(srli_epi16)(mixed[i], 4) & nibble;
         }
     }
 
     /* Words 1 and 2 start with four scales and four offsets. The rest are in word 3 and those words' top
      * bits. */
-    __m256i words = _mm256_broadcastsi128_si256(_mm_loadu_si128(stored));
-    __m256i low = _mm256_srlv_epi32(_mm256_shuffle_epi32(words, _MM_SHUFFLE(3, 2, 3, 1)),
-                                    _mm256_setr_epi32(0, 0, 0, 4, 0, 0, 0, 4));
-    __m256i high = _mm256_srli_epi32(_mm256_shuffle_epi32(words, _MM_SHUFFLE(2, 0, 1, 0)), 2);
-    __m256i bytes =
-        (low & _mm256_set1_epi64x(0x0f0f0f0f3f3f3f3f)) | (high & _mm256_set1_epi64x(0x3030303000000000));
-    qg_spread_scales(out, _mm256_unpacklo_epi8(bytes, _mm256_setzero_si256()));
-    out->offsets = _mm256_unpackhi_epi8(bytes, _mm256_setzero_si256());
+    qg_integers words = qg_read_each(qg_read_q4_k_head, block, apart);
+    qg_integers low = QG_VECTOR(srlv_epi32)(QG_VECTOR(shuffle_epi32)(words, _MM_SHUFFLE(3, 2, 3, 1)),
+                                            qg_repeat(_mm256_setr_epi32(0, 0, 0, 4, 0, 0, 0, 4)));
+    qg_integers high = QG_VECTOR(srli_epi32)(QG_VECTOR(shuffle_epi32)(words, _MM_SHUFFLE(2, 0, 1, 0)), 2);
+    qg_integers bytes = (low & 0x0f0f0f0f3f3f3f3f) | (high & 0x3030303000000000);
+    qg_spread_scales(out, QG_VECTOR(unpacklo_epi8)(bytes, (qg_integers){0}));
+    out->offsets = QG_VECTOR(unpackhi_epi8)(bytes, (qg_integers){0});
 
-    __m256 units = _mm256_cvtph_ps(_mm_shuffle_epi32(_mm256_castsi256_si128(words), 0));
-    out->unit = _mm256_moveldup_ps(units);
-    out->offset_unit = _mm256_movehdup_ps(units);
+    qg_floats units = (qg_floats)qg_read_each(qg_read_q4_k_units, block, apart);
+    out->unit = QG_VECTOR(moveldup_ps)(units);
+    out->offset_unit = QG_VECTOR(movehdup_ps)(units);
 }
 
 /* As in a GGUF file. A weight is `unit * scale * (value - 32)`. */
@@ -97,24 +110,39 @@ typedef struct qg_q6_k {
     uint16_t unit;
 } qg_q6_k;
 
-static inline void qg_unpack_q6_k(qg_weights *out, const void *stored)
+static inline __m256i qg_read_q6_k_scales(const void *scales)
+{
+    __m128i by_halves = _mm_setr_epi8(0, 2, 4, 6, 8, 10, 12, 14, 1, 3, 5, 7, 9, 11, 13, 15);
+    return _mm256_cvtepi8_epi16(_mm_shuffle_epi8(_mm_loadu_si128(scales), by_halves));
+}
+
+static inline __m256i qg_read_q6_k_unit(const void *unit)
+{
+    return (__m256i)_mm256_cvtph_ps(_mm_set1_epi16(*(const int16_t *)unit));
+}
+
+static inline qg_integers qg_unpack_q6_k_run(const qg_q6_k *block, size_t apart, int run)
+{
+    int place = run % 4;
+    qg_integers low = qg_read_each(qg_read_bytes, block->low[run / 4 * 2 + place % 2], apart);
+    qg_integers high = qg_read_each(qg_read_bytes, block->high[run / 4], apart);
+    low = QG_VECTOR(srli_epi16)(low, place / 2 * 4);
+    high = place < 3 ? QG_VECTOR(slli_epi16)(high, 4 - 2 * place) : QG_VECTOR(srli_epi16)(high, 2);
+    return (low & QG_VECTOR(set1_epi8)(0x0f)) | (high & QG_VECTOR(set1_epi8)(0x30));
+}
+
+static inline void qg_unpack_q6_k(qg_weights *out, const void *stored, size_t apart)
 {
     const qg_q6_k *block = stored;
-    __m256i runs[QG_RUNS];
-    for (int run = 0; run < QG_RUNS; run++) {
-        int place = run % 4;
-        __m256i low = _mm256_srli_epi16(qg_load(block->low[run / 4 * 2 + place % 2]), place / 2 * 4);
-        __m256i high = qg_load(block->high[run / 4]);
-        high = place < 3 ? _mm256_slli_epi16(high, 4 - 2 * place) : _mm256_srli_epi16(high, 2);
-        runs[run] = (low & _mm256_set1_epi8(0x0f)) | (high & _mm256_set1_epi8(0x30));
+    for (int pair = 0; pair < QG_PAIRS; pair++) {
+        qg_integers first = qg_unpack_q6_k_run(block, apart, qg_first_run(pair));
+        qg_integers second = qg_unpack_q6_k_run(block, apart, qg_first_run(pair) + 2);
+        out->values[2 * pair] = QG_VECTOR(unpacklo_epi64)(first, second);
+        out->values[2 * pair + 1] = QG_VECTOR(unpackhi_epi64)(first, second);
     }
-    qg_interleave(out->values, runs);
-
-    __m128i by_halves = _mm_setr_epi8(0, 2, 4, 6, 8, 10, 12, 14, 1, 3, 5, 7, 9, 11, 13, 15);
-    out->offsets =
-        _mm256_cvtepi8_epi16(_mm_shuffle_epi8(_mm_loadu_si128((const __m128i *)block->scales), by_halves));
+    out->offsets = qg_read_each(qg_read_q6_k_scales, block->scales, apart);
     qg_spread_scales(out, out->offsets);
-    out->unit = _mm256_cvtph_ps(_mm_set1_epi16((short)block->unit));
+    out->unit = (qg_floats)qg_read_each(qg_read_q6_k_unit, &block->unit, apart);
     out->offset_unit = out->unit * 32;
 }
 
@@ -141,7 +169,11 @@ static inline void qg_pack_inputs(qg_inputs *out, const float given[QG_BLOCK])
         runs[run] = _mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
         sums[run] = _mm256_maddubs_epi16(_mm256_set1_epi8(1), runs[run]);
     }
-    qg_interleave(out->values, runs);
+    for (int pair = 0; pair < QG_PAIRS; pair++) {
+        const __m256i *first = &runs[qg_first_run(pair)];
+        out->values[2 * pair] = _mm256_unpacklo_epi64(first[0], first[2]);
+        out->values[2 * pair + 1] = _mm256_unpackhi_epi64(first[0], first[2]);
+    }
     for (int count = QG_RUNS / 2; count > 0; count /= 2)
         for (int i = 0; i < count; i++)
             sums[i] = _mm256_hadd_epi16(sums[2 * i], sums[2 * i + 1]);
