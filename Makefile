@@ -41,9 +41,11 @@ lint:
 	$(CONFIGURE) -DQG_TESTS=ON
 	scripts/lint
 
+# The benchmarks borrow the tests' drivers.
 bench:
 	@scripts/setup bench
-	@$(MAKE) --no-print-directory all
+	$(CONFIGURE) -DQG_TESTS=ON
+	cmake --build $(BUILD)
 	@scripts/bench $(ONLY)
 
 install:
