@@ -55,19 +55,33 @@ static qg_status find_parent(const qg_builder *builder, qg_table *table, const q
     return QG_INVALID;
 }
 
+/* The column of the parent that this foreign key pairs with the via column, or NULL. */
+static const qg_column *paired_column(const qg_builder *builder, const qg_table *table,
+                                      const json_t *constraint)
+{
+    const json_t *numbers = json_object_get(constraint, "columns");
+    const json_t *targets = json_object_get(constraint, "target_columns");
+    for (size_t i = 0; target_of(builder, constraint) == table->parent && i < json_array_size(numbers); i++)
+        if (qg_column_numbered(table, json_array_get(numbers, i)) == table->via_column)
+            return qg_column_numbered(table->parent, json_array_get(targets, i));
+    return NULL;
+}
+
 /* The column of the parent that a foreign key over the via column points at, or else its primary key. */
 static const qg_column *implied_parent_column(const qg_builder *builder, const qg_table *table,
                                               const json_t *facts)
 {
     const json_t *constraints = json_object_get(facts, "constraints");
+    bool is_paired = false;
     for (size_t i = 0; i < json_array_size(constraints); i++) {
         const json_t *constraint = json_array_get(constraints, i);
-        const json_t *numbers = json_object_get(constraint, "columns");
-        if (target_of(builder, constraint) == table->parent && json_array_size(numbers) == 1 &&
-            qg_column_numbered(table, json_array_get(numbers, 0)) == table->via_column)
-            return qg_column_numbered(table->parent,
-                                      json_array_get(json_object_get(constraint, "target_columns"), 0));
+        const qg_column *paired = paired_column(builder, table, constraint);
+        if (paired && (paired->is_unique || json_array_size(json_object_get(constraint, "columns")) == 1))
+            return paired;
+        is_paired |= paired != NULL;
     }
+    if (is_paired) /* with a part of a longer key, which alone could match several parents */
+        return NULL;
     for (size_t i = 0; i < table->parent->column_count; i++)
         if (table->parent->columns[i].is_key && table->parent->columns[i].is_unique)
             return &table->parent->columns[i];

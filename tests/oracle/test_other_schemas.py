@@ -235,3 +235,22 @@ def test_a_name_may_be_both_an_aggregate_and_a_plain_function(world, tmp_path):
     for planner in PLANNERS:
         faults = describe_faults(cases, judge(world, cases, planner))
         assert not faults, "\n".join(faults)
+
+
+def test_via_follows_a_foreign_key_of_several_columns(world, tmp_path):
+    """The parent's primary key is another column, and would give the caller another tenant's child."""
+    addition = Addition(
+        """ALTER TABLE orders ADD number int UNIQUE, ADD UNIQUE (account_id, number);
+           UPDATE orders SET number = 5 - id;
+           CREATE TABLE parcels (account_id int, number int, label text,
+                                 FOREIGN KEY (account_id, number) REFERENCES orders (account_id, number));
+           INSERT INTO parcels SELECT account_id, number, reference FROM orders WHERE id IN (1, 4)""",
+        {"public.parcels": {"via": {"column": "number", "table": "public.orders"}}},
+    )
+    world = World(world.whole.cluster, tmp_path, world.identities, addition)
+    (verdict,) = check(world.config, world.caller(), ["SELECT label FROM parcels"])
+    assert world.whole.execute(verdict["sql"]) == [("1",)]
+
+    world.whole.execute("ALTER TABLE orders DROP CONSTRAINT orders_number_key")
+    with pytest.raises(RuntimeError, match="cannot tell which column"):
+        check(world.config, world.caller(), ["SELECT label FROM parcels"])
