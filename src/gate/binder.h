@@ -247,9 +247,12 @@ void qg_bind_sort(qg_binder *b, const List *keys, const qg_outputs *outputs);
 void qg_bind_window(qg_binder *b, const WindowDef *window);
 
 /* grouping.c */
-struct qg_grouping *qg_new_grouping(qg_binder *b);
+/* `outputs` must last while the SELECT is bound. */
+struct qg_grouping *qg_new_grouping(qg_binder *b, const qg_outputs *outputs);
 /* `is_always` if every grouping set has it. */
 void qg_note_group_key(qg_binder *b, qg_ref ref, bool is_always);
+void qg_note_output_key(qg_binder *b, size_t output);
+void qg_note_read_in_key(qg_binder *b, qg_ref ref);
 /* Emits a column, or a whole row if the index is the column count, so that GROUP BY a key still covers it. */
 void qg_emit_grouped(qg_binder *b, qg_ref ref);
 void qg_render_dependent_keys(qg_binder *b, qg_buf *out, const void *grouping);

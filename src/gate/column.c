@@ -138,6 +138,8 @@ qg_value qg_use(qg_binder *b, qg_ref ref)
         ref.index = 0;
     qg_touch(b, ref);
     qg_value value = qg_column_value(b, ref);
+    if (ref.range->level->grouping && ref.range->level->clause == QG_IN_KEYS)
+        qg_note_read_in_key(b, ref);
     if (!ref.range->level->grouping || ref.range->level->clause != QG_IN_RESULT) {
         qg_write_ref(&b->draft.text, ref);
         return value;

@@ -9,7 +9,7 @@ typedef struct merge {
     qg_outputs columns;
     qg_ref (*origins)[2];
     size_t capacity;
-    bool prefers_right;
+    JoinType kind;
 } merge;
 
 static void add_column(qg_binder *b, merge *m, qg_column column, qg_ref first, qg_ref second)
@@ -74,6 +74,15 @@ static bool may_spread_a_failure(const qg_range *range, qg_value side)
            side.type->family == QG_FAMILY_FLOAT;
 }
 
+/* Whether the server converts the first to the second when it merges them, in the usual cases. */
+static bool converts_to(const qg_type *type, const qg_type *other)
+{
+    if (!type || !other || !type->oid || !other->oid || other->base)
+        return false;
+    bool are_integers = type->family == QG_FAMILY_INTEGER && other->family == QG_FAMILY_INTEGER;
+    return type->base == other || (are_integers && qg_largest_integer(type) < qg_largest_integer(other));
+}
+
 static void merge_column(qg_binder *b, merge *m, const char *name)
 {
     qg_ref sides[2];
@@ -103,7 +112,10 @@ static void merge_column(qg_binder *b, merge *m, const char *name)
     qg_column column = qg_new_column(b, name, merged);
     qg_emit(b, m->columns.count ? ", " : " USING (");
     qg_emit(b, column.sql);
-    add_column(b, m, column, sides[m->prefers_right], sides[!m->prefers_right]);
+    /* It stands for one side's column, which decides whose primary key GROUP BY finds in it. */
+    bool is_right =
+        m->kind == JOIN_RIGHT || (m->kind == JOIN_INNER && converts_to(values[0].type, values[1].type));
+    add_column(b, m, column, sides[is_right], sides[!is_right]);
 }
 
 static void merge_if_common(qg_binder *b, qg_ref left, void *data)
@@ -119,7 +131,7 @@ static void merge_if_common(qg_binder *b, qg_ref left, void *data)
  */
 static void bind_using(qg_binder *b, qg_range *range, const JoinExpr *join)
 {
-    merge m = {.join = range, .prefers_right = join->jointype == JOIN_RIGHT};
+    merge m = {.join = range, .kind = join->jointype};
     if (join->isNatural)
         qg_each_column(b, range->left, merge_if_common, &m);
     for (int i = 0; i < list_length(join->usingClause) && !b->failed; i++)

@@ -137,6 +137,7 @@ static qg_ref bind_group_key(qg_binder *b, const Node *key, const qg_outputs *ou
                   "Give each output its own alias.", "GROUP BY \"%s\" is ambiguous", name);
     count_output_risk(b, output);
     emit_position(b, index);
+    qg_note_output_key(b, index);
     return outputs->sources[index];
 }
 

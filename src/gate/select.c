@@ -60,7 +60,7 @@ static void bind_clauses(qg_binder *b, const SelectStmt *select, qg_outputs *out
     qg_conditions *where = QG_NEW(&b->arena, qg_conditions, 1);
     where->keyword = " WHERE ";
     level->targets = select->targetList;
-    level->grouping = select->groupClause ? qg_new_grouping(b) : NULL;
+    level->grouping = select->groupClause ? qg_new_grouping(b, outputs) : NULL;
 
     qg_passage before = qg_draft_begin(&b->draft);
     qg_bind_from(b, select->fromClause, where);

@@ -82,3 +82,10 @@ const qg_type *qg_builtin_type(const char *name)
             return types[i];
     return NULL;
 }
+
+int64_t qg_largest_integer(const qg_type *integer)
+{
+    if (integer->oid == qg_type_int8.oid)
+        return INT64_MAX;
+    return integer->oid == qg_type_int4.oid ? INT32_MAX : INT16_MAX;
+}

@@ -4,7 +4,7 @@
 
 #include "policy/index.h"
 
-enum { ULID_LENGTH = 26, SMALLINT_OID = 21 };
+enum { ULID_LENGTH = 26 };
 
 static bool is_integer(const char *id, gint64 max)
 {
@@ -21,13 +21,6 @@ static bool is_label(const qg_type *type, const char *id)
     return false;
 }
 
-static gint64 largest(const qg_type *integer)
-{
-    if (integer->oid == SMALLINT_OID)
-        return G_MAXINT16;
-    return integer->oid == qg_type_int4.oid ? G_MAXINT32 : G_MAXINT64;
-}
-
 bool qg_type_holds_id(const qg_type *type, const char *id)
 {
     if (!id || !*id)
@@ -35,7 +28,7 @@ bool qg_type_holds_id(const qg_type *type, const char *id)
     switch (type->family) {
     case QG_FAMILY_TEXT: return true;
     case QG_FAMILY_UUID: return g_uuid_string_is_valid(id);
-    case QG_FAMILY_INTEGER: return is_integer(id, largest(type));
+    case QG_FAMILY_INTEGER: return is_integer(id, qg_largest_integer(type));
     case QG_FAMILY_ENUM: return is_label(type, id);
     default: return false;
     }

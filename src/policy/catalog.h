@@ -89,6 +89,7 @@ typedef struct qg_routine {
 /* The built-in types that a query may name, by their catalog name. NULL for any other. */
 const qg_type *qg_builtin_type(const char *name);
 extern const qg_type qg_type_bool, qg_type_int4, qg_type_int8, qg_type_numeric, qg_type_text;
+int64_t qg_largest_integer(const qg_type *integer);
 
 static inline uint32_t qg_name_hash(const char *name)
 {

@@ -254,3 +254,63 @@ def test_via_follows_a_foreign_key_of_several_columns(world, tmp_path):
     world.whole.execute("ALTER TABLE orders DROP CONSTRAINT orders_number_key")
     with pytest.raises(RuntimeError, match="cannot tell which column"):
         check(world.config, world.caller(), ["SELECT label FROM parcels"])
+
+
+def assert_agreement(world, queries):
+    cases = [Case(query) for query in queries]
+    findings = judge(world, cases, "default")
+    assert [finding.kind for finding, _ in findings] == ["same rows"] * len(cases), describe_faults(
+        cases, findings
+    )
+
+
+def assert_needs_more_keys(world, query):
+    (verdict,) = check(world.config, world.caller(), [query])
+    assert "must appear in the GROUP BY" in execute(world.whole, "", [verdict["sql"]])[0].error
+
+
+def test_a_key_may_read_a_column_that_has_no_equality(world, tmp_path):
+    """The mask on phone makes the table a subquery, which has no primary key."""
+    addition = Addition("""ALTER TABLE accounts ADD notes json DEFAULT '{"a": "x", "b": "y"}'""")
+    world = World(world.whole.cluster, tmp_path, world.identities, addition)
+    grouped = "SELECT id, phone, notes ->> 'a' AS a, count(*) FROM accounts GROUP BY "
+    assert_agreement(
+        world,
+        [
+            grouped + "1, 2, 3",
+            grouped + "id, a ORDER BY notes ->> 'a'",
+            grouped + "id, ROLLUP (notes ->> 'a')",
+            grouped + "id, CUBE (3) HAVING GROUPING(notes ->> 'a') = 1",
+            grouped + "id, notes ->> 'b'",
+            grouped + "id, ROLLUP (seats)",
+            "SELECT id, (SELECT a::text) FROM accounts a GROUP BY id, ROLLUP ((SELECT a::text))",
+        ],
+    )
+    assert_needs_more_keys(world, grouped + "id, ROLLUP (notes ->> 'b')")
+
+
+def test_a_key_that_an_heir_repeats_splits_no_group(world, tmp_path):
+    addition = Addition(
+        """CREATE TABLE old_countries () INHERITS (countries);
+           INSERT INTO old_countries VALUES ('DE', 'West Germany')"""
+    )
+    world = World(world.whole.cluster, tmp_path, world.identities, addition)
+    grouped = "SELECT length(name) > 0, count(*) FROM {} GROUP BY code"
+    assert_agreement(world, [grouped.format("countries"), grouped.format("ONLY countries c (code)")])
+    assert_needs_more_keys(world, grouped.format("countries c (code)"))
+
+
+def test_a_merged_key_is_that_of_the_side_which_needs_no_cast(world, tmp_path):
+    addition = Addition(
+        """CREATE TABLE regions (id bigint PRIMARY KEY, label text);
+           INSERT INTO regions VALUES (1, 'one'), (2, 'two')""",
+        {"public.regions": SHARED},
+    )
+    world = World(world.whole.cluster, tmp_path, world.identities, addition)
+    joins = [
+        "agents JOIN regions r (id) USING (id)",
+        "regions r (id) JOIN agents USING (id)",
+        "(SELECT total AS id FROM orders) o JOIN regions r (id) USING (id)",
+        "(SELECT 1::smallint AS id) s JOIN agents r (id, label) USING (id)",
+    ]
+    assert_agreement(world, [f"SELECT r.label, count(*) FROM {join} GROUP BY id" for join in joins])
