@@ -88,6 +88,46 @@ static const qg_column *implied_parent_column(const qg_builder *builder, const q
     return NULL;
 }
 
+static bool is_exact_number(const qg_type *type)
+{
+    return type->family == QG_FAMILY_INTEGER || type->family == QG_FAMILY_NUMERIC;
+}
+
+/* A key is unique only by its own equality. By another, such as one that ignores case, two keys may match. */
+static bool compares_as_key(const qg_column *column, const qg_column *key)
+{
+    const qg_type *type = column->type;
+    if (!type || !key->type ||
+        (column->collation >= QG_FIRST_USER_OID && column->collation != key->collation))
+        return false;
+    if (type->oid == key->type->oid || (is_exact_number(type) && is_exact_number(key->type)))
+        return true;
+    bool ignores_spaces = type->oid == qg_builtin_type("bpchar")->oid && key->type->oid != qg_type_text.oid;
+    return type->family == QG_FAMILY_TEXT && key->type->family == QG_FAMILY_TEXT && !ignores_spaces;
+}
+
+/* If two tenants' parents could match one value, each tenant would see the other's children. */
+static qg_status check_one_parent(const qg_table *table, bool is_unique, const qg_yaml *via, qg_error *err)
+{
+    if (table->tenant_column && table->parent->tenant_column)
+        return QG_OK;
+    if (!is_unique || table->parent->has_heirs) {
+        qg_yaml_fail(via, err, "%s.%s is not unique, so via could match another tenant's row",
+                     table->parent->sql, table->parent_column->sql);
+        return qg_hint(
+            err,
+            "Give both tables a tenant_column, or make the column unique. No key is unique across INHERITS.");
+    }
+    if (!compares_as_key(table->via_column, table->parent_column)) {
+        qg_yaml_fail(
+            via, err,
+            "\"%s\" differs from %s.%s in type or collation, so via could match another tenant's row",
+            table->via_column->name, table->parent->sql, table->parent_column->sql);
+        return qg_hint(err, "Give both tables a tenant_column, or both columns the same type and collation.");
+    }
+    return QG_OK;
+}
+
 static qg_status find_parent_column(qg_builder *builder, qg_table *table, const qg_yaml *via,
                                     const json_t *facts)
 {
@@ -102,16 +142,7 @@ static qg_status find_parent_column(qg_builder *builder, qg_table *table, const 
                      table->via_column->name);
         return qg_hint(builder->err, "Add `references: COLUMN` to via.");
     }
-    /* If two tenants' parents could share the value, each tenant would see the other's children. */
-    bool is_one_tenants = table->tenant_column && table->parent->tenant_column;
-    if (((named && !named->is_unique) || table->parent->has_heirs) && !is_one_tenants) {
-        qg_yaml_fail(via, builder->err, "%s.%s is not unique, so via could match another tenant's row",
-                     table->parent->sql, table->parent_column->sql);
-        return qg_hint(
-            builder->err,
-            "Give both tables a tenant_column, or make the column unique. No key is unique across INHERITS.");
-    }
-    return QG_OK;
+    return check_one_parent(table, !named || named->is_unique, via, builder->err);
 }
 
 qg_status qg_read_via(qg_builder *builder, qg_table *table, const qg_yaml *via, const json_t *facts)

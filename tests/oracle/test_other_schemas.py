@@ -314,3 +314,29 @@ def test_a_merged_key_is_that_of_the_side_which_needs_no_cast(world, tmp_path):
         "(SELECT 1::smallint AS id) s JOIN agents r (id, label) USING (id)",
     ]
     assert_agreement(world, [f"SELECT r.label, count(*) FROM {join} GROUP BY id" for join in joins])
+
+
+@pytest.mark.parametrize(
+    ("key", "reference", "own", "other"),
+    [
+        ("text", "text COLLATE any_case", "abc", "ABC"),
+        ("varchar", "char(5)", "abc ", "abc"),
+        ("bigint", "float8", 2**53 + 1, 2**53),
+    ],
+)
+def test_via_compares_no_more_loosely_than_the_parents_key(world, tmp_path, key, reference, own, other):
+    """The one child is of the other parent, but by its own column's equality it matches both."""
+    addition = Addition(
+        f"""CREATE COLLATION any_case (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
+            CREATE TABLE folders (id {key} PRIMARY KEY, author text);
+            INSERT INTO folders VALUES ('{own}', 'me'), ('{other}', 'you');
+            CREATE TABLE files AS SELECT '{other}'::{reference} AS folder""",
+        {
+            "public.folders": {"owner_column": "author"},
+            "public.files": {"via": {"column": "folder", "table": "public.folders"}},
+        },
+    )
+    world = World(world.whole.cluster, tmp_path, world.identities, addition)
+    assert world.whole.execute("SELECT count(*) FROM files JOIN folders ON id = folder") == [(2,)]
+    with pytest.raises(RuntimeError, match="type or collation"):
+        check(world.config, world.caller(), ["TABLE files"])
