@@ -11,6 +11,8 @@ static void touch_table_column(qg_binder *b, qg_range *range, size_t index)
     range->is_used[index] = true;
     range->is_wrapped |= column->mask != NULL;
     b->reads_unseen_sql |= column->mask != NULL;
+    if (!column->type) /* a mask may end in a cast to any type */
+        b->has_user_types = b->has_row_types = true;
 }
 
 void qg_take_whole(qg_binder *b, qg_range *range)

@@ -101,11 +101,13 @@ static bool needs_help(qg_binder *b, qg_ref origin)
            !find(b, range->level->grouping->keys, origin);
 }
 
-/* An array stays out of the aggregate below, which would add a dimension to it. */
+/* Whatever may be an array stays out of the aggregate below, which would add a dimension to it. */
 static bool can_be_key(qg_ref ref)
 {
-    const qg_type *type = qg_is_whole_row(ref) ? NULL : ref.range->columns[ref.index].type;
-    return type && (!type->is_ungroupable || type->element);
+    if (qg_is_whole_row(ref))
+        return false;
+    const qg_type *type = ref.range->columns[ref.index].type;
+    return !type || !type->is_ungroupable || type->element;
 }
 
 /* No aggregate may stand in a key. In a copy of a key, one would keep a grouping set from making it NULL. */

@@ -46,12 +46,25 @@ static qg_status parse_expression(const Node **out, const char **statement, cons
     return QG_OK;
 }
 
+/* NULL unless its items are built in. The snapshot has only the arrays that tables store. */
+static const qg_type *array_type(const TypeName *name, qg_arena *arena)
+{
+    const qg_type *item = qg_builtin_type(qg_last_name(name->names));
+    if (!item || (list_length(name->names) > 1 && !g_str_equal(qg_first_name(name->names), "pg_catalog")))
+        return NULL;
+    qg_type *array = QG_NEW(arena, qg_type, 1);
+    *array = (qg_type){.family = QG_FAMILY_ARRAY, .is_ungroupable = item->is_ungroupable, .element = item};
+    return array;
+}
+
 /* A mask keeps its column's type, unless it ends in a cast of its own. Text is never cut to a length. */
 static void keep_type(qg_binder *b, qg_column *column, const Node *mask, qg_value value, qg_arena *arena)
 {
     if (QG_IS(mask, TypeCast)) {
-        column->type = value.type && value.type->oid ? value.type : NULL;
-        column->type_name = qg_arena_strdup(arena, qg_last_name(((const TypeCast *)mask)->typeName->names));
+        const TypeName *name = ((const TypeCast *)mask)->typeName;
+        column->type = name->arrayBounds ? array_type(name, arena) : value.type;
+        column->type_name =
+            qg_arena_printf(arena, "%s%s", qg_last_name(name->names), name->arrayBounds ? "[]" : "");
         return;
     }
     const qg_type *type = column->type && column->type->base ? column->type->base : column->type;

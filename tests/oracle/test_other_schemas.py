@@ -340,3 +340,29 @@ def test_via_compares_no_more_loosely_than_the_parents_key(world, tmp_path, key,
     assert world.whole.execute("SELECT count(*) FROM files JOIN folders ON id = folder") == [(2,)]
     with pytest.raises(RuntimeError, match="type or collation"):
         check(world.config, world.caller(), ["TABLE files"])
+
+
+def masked_world(world, tmp_path, script, masks):
+    """Adds the shared table `profiles`, and applies its masks to the oracle."""
+    addition = Addition(script, {"public.profiles": {**SHARED, "masks": masks}})
+    world = World(world.whole.cluster, tmp_path, world.identities, addition)
+    for column, mask in masks.items():
+        world.visible.execute(f"UPDATE profiles SET {column} = {mask}")
+    return world
+
+
+def test_a_mask_may_end_in_a_cast_to_an_array(world, tmp_path):
+    world = masked_world(
+        world,
+        tmp_path,
+        """CREATE TYPE address AS (city text, zip int);
+           CREATE DOMAIN scores AS int[];
+           CREATE TABLE profiles (id int PRIMARY KEY, phones text[], marks scores, homes address[]);
+           INSERT INTO profiles VALUES (1, '{a,b}', '{1,2}', '{"(Bonn,1)","(Ulm,2)"}')""",
+        {"phones": "phones[:1]::text[]", "marks": "marks[:1]::scores", "homes": "homes[:1]::address[]"},
+    )
+    assert_agreement(
+        world, ["SELECT * FROM profiles GROUP BY id", "SELECT p.* FROM profiles, unnest(phones) p"]
+    )
+    (verdict,) = check(world.config, world.caller(), ["SELECT h.* FROM profiles, unnest(homes) h"])
+    assert verdict.get("code") == "unsupported"
