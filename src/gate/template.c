@@ -57,6 +57,11 @@ static const qg_type *array_type(const TypeName *name, qg_arena *arena)
     return array;
 }
 
+static const qg_type *without_domain(const qg_type *type)
+{
+    return type && type->base ? type->base : type;
+}
+
 /* A mask keeps its column's type, unless it ends in a cast of its own. Text is never cut to a length. */
 static void keep_type(qg_binder *b, qg_column *column, const Node *mask, qg_value value, qg_arena *arena)
 {
@@ -67,10 +72,13 @@ static void keep_type(qg_binder *b, qg_column *column, const Node *mask, qg_valu
             qg_arena_printf(arena, "%s%s", qg_last_name(name->names), name->arrayBounds ? "[]" : "");
         return;
     }
-    const qg_type *type = column->type && column->type->base ? column->type->base : column->type;
+    const qg_type *type = without_domain(column->type);
+    const qg_type *item = type ? without_domain(type->element) : NULL;
+    bool is_text_array = item && item->family == QG_FAMILY_TEXT;
     bool drops_modifier = type && (type != column->type || type->family == QG_FAMILY_TEXT);
     qg_emit(b, "::");
-    qg_emit(b, drops_modifier ? type->sql : column->type_name);
+    qg_emit(b, is_text_array ? item->sql : drops_modifier ? type->sql : column->type_name);
+    qg_emit(b, is_text_array ? "[]" : "");
 }
 
 /* `masked` is NULL for a filter. */

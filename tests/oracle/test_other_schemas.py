@@ -366,3 +366,13 @@ def test_a_mask_may_end_in_a_cast_to_an_array(world, tmp_path):
     )
     (verdict,) = check(world.config, world.caller(), ["SELECT h.* FROM profiles, unnest(homes) h"])
     assert verdict.get("code") == "unsupported"
+
+
+def test_a_mask_is_not_cut_to_the_length_of_an_arrays_items(world, tmp_path):
+    addition = Addition(
+        "ALTER TABLE countries ADD codes varchar(2)[]",
+        {"public.countries": {**SHARED, "masks": {"codes": "ARRAY['hidden']"}}},
+    )
+    world = World(world.whole.cluster, tmp_path, world.identities, addition)
+    (verdict,) = check(world.config, world.caller(), ["SELECT DISTINCT codes FROM countries"])
+    assert world.whole.execute(verdict["sql"]) == [(["hidden"],)]
