@@ -253,6 +253,8 @@ struct qg_grouping *qg_new_grouping(qg_binder *b, const qg_outputs *outputs);
 void qg_note_group_key(qg_binder *b, qg_ref ref, bool is_always);
 void qg_note_output_key(qg_binder *b, size_t output);
 void qg_note_read_in_key(qg_binder *b, qg_ref ref);
+/* The server drops a cast to the column's own type, so as a key it is the column itself. */
+void qg_note_cast_column(qg_binder *b, qg_ref ref, const qg_type *item, bool is_array);
 /* Emits a column, or a whole row if the index is the column count, so that GROUP BY a key still covers it. */
 void qg_emit_grouped(qg_binder *b, qg_ref ref);
 void qg_render_dependent_keys(qg_binder *b, qg_buf *out, const void *grouping);

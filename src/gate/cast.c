@@ -74,9 +74,12 @@ qg_value qg_bind_cast(qg_binder *b, const TypeCast *cast)
     qg_value operand = qg_bind_operand(b, cast->arg);
     qg_emit(b, "::");
     const qg_type *type = qg_bind_type(b, cast->typeName);
-    /* The planner does not check a domain's constraints in advance. An array's items may be of a domain too.
-     */
     const qg_type *item = cast->typeName->arrayBounds ? find_type(b, cast->typeName) : type;
+    qg_ref column =
+        item && IsA(cast->arg, ColumnRef) ? qg_resolve(b, (const ColumnRef *)cast->arg) : (qg_ref){0};
+    if (column.range)
+        qg_note_cast_column(b, column, item, cast->typeName->arrayBounds != NULL);
+    /* The planner does not check a domain's constraints in advance, nor those of an array's items. */
     bool is_settled = item && !item->base && (item->oid < QG_FIRST_USER_OID || qg_is_comparable(item));
     if (!cast->typeName->arrayBounds)
         return (qg_value){type, is_settled && qg_folds(operand) ? QG_CONSTANT : QG_RISKY, 0};

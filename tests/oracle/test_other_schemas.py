@@ -376,3 +376,24 @@ def test_a_mask_is_not_cut_to_the_length_of_an_arrays_items(world, tmp_path):
     world = World(world.whole.cluster, tmp_path, world.identities, addition)
     (verdict,) = check(world.config, world.caller(), ["SELECT DISTINCT codes FROM countries"])
     assert world.whole.execute(verdict["sql"]) == [(["hidden"],)]
+
+
+def test_a_grouping_set_nulls_a_column_under_any_spelling(world, tmp_path):
+    """The alias list makes the table a subquery, so its other columns would join every set."""
+    addition = Addition("ALTER TABLE tickets ALTER amount TYPE numeric(500, 2)")
+    world = World(world.whole.cluster, tmp_path, world.identities, addition)
+    grouped = "SELECT id, {} FROM tickets t (id) GROUP BY id, ROLLUP ({})"
+    merged = "FROM tickets t (id) JOIN billing.invoices i (key, a, b, amount) USING (amount) GROUP BY id, key"
+    assert_agreement(
+        world,
+        [
+            grouped.format("status::text", "2"),
+            grouped.format("status", "status::text"),
+            grouped.format("tags::text[]", "2"),
+            grouped.format("amount::numeric(500, 2)", "2"),
+            grouped.format("created_at::date, created_at", "2"),
+            "SELECT id, seats FROM accounts a GROUP BY id, ROLLUP ((a).seats)",
+            f"SELECT id, amount {merged}, ROLLUP (i.amount)",
+            f"SELECT id, i.amount {merged}, ROLLUP (amount)",
+        ],
+    )
