@@ -96,10 +96,12 @@ static void write_via(const qg_binder *b, writer *w, const qg_table *table, int 
     qg_buf_puts(w->out, table->parent->sql);
     qg_buf_putc(w->out, ' ');
     qg_buf_puts(w->out, parent);
-    qg_buf_puts(w->out, " WHERE ");
-    qg_write_column(w->out, parent, table->parent_column->sql);
-    qg_buf_puts(w->out, " = ");
-    qg_write_column(w->out, w->alias, table->via_column->sql);
+    for (size_t i = 0; i < table->via_key.column_count; i++) {
+        qg_buf_puts(w->out, i ? " AND " : " WHERE ");
+        qg_write_column(w->out, parent, table->via_key.target_columns[i]->sql);
+        qg_buf_puts(w->out, " = ");
+        qg_write_column(w->out, w->alias, table->via_key.columns[i]->sql);
+    }
     write_predicate(b, &(writer){w->out, parent, " AND "}, table->parent, hop + 1);
     qg_buf_puts(w->out, b->risks > 0 && hop == 1 ? ") IS TRUE" : ")");
 }

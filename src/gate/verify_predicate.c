@@ -11,6 +11,7 @@ typedef struct wanted {
     const qg_table *table;
     const char *alias;
     const qg_column *column;
+    const qg_column *child_column;
     const char *id;
     const Node *node;
 } wanted;
@@ -111,7 +112,21 @@ static bool is_in_groups(const Node *node, const wanted *part)
 
 static bool equals_via_column(const Node *node, const wanted *part)
 {
-    return is_column(right_operand(node, AEXPR_OP, "=", part), part->id, part->table->via_column);
+    return is_column(right_operand(node, AEXPR_OP, "=", part), part->id, part->child_column);
+}
+
+static bool has_via_key(const Node *condition, const char *parent_alias, const wanted *child)
+{
+    const qg_foreign_key *key = &child->table->via_key;
+    for (size_t i = 0; i < key->column_count; i++) {
+        wanted pair = {.alias = parent_alias,
+                       .column = key->target_columns[i],
+                       .id = child->alias,
+                       .child_column = key->columns[i]};
+        if (!has_conjunct(condition, equals_via_column, &pair))
+            return false;
+    }
+    return true;
 }
 
 /* The walk checks the parent's own predicate when it gets to this subquery. */
@@ -134,11 +149,7 @@ static bool has_parent(const Node *node, const wanted *part)
         !g_str_equal(name->relname, parent->name) || !name->alias || name->alias->colnames ||
         g_str_equal(name->alias->aliasname, part->alias))
         return false;
-    wanted key = {.table = part->table,
-                  .alias = name->alias->aliasname,
-                  .column = part->table->parent_column,
-                  .id = part->alias};
-    return has_conjunct(select->whereClause, equals_via_column, &key);
+    return has_via_key(select->whereClause, name->alias->aliasname, part);
 }
 
 static bool implies_node(const Node *node, const wanted *part)

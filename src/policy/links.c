@@ -55,36 +55,64 @@ static qg_status find_parent(const qg_builder *builder, qg_table *table, const q
     return QG_INVALID;
 }
 
-/* The column of the parent that this foreign key pairs with the via column, or NULL. */
-static const qg_column *paired_column(const qg_builder *builder, const qg_table *table,
-                                      const json_t *constraint)
+static bool is_tenant(const qg_table *table, const qg_column *column)
+{
+    return table->tenant_column && table->tenant_column->number == column->number;
+}
+
+/* What `via` would compare to follow this foreign key, its own column first. Nothing if it cannot. */
+static qg_foreign_key follow(qg_builder *builder, const qg_table *table, const json_t *constraint)
 {
     const json_t *numbers = json_object_get(constraint, "columns");
     const json_t *targets = json_object_get(constraint, "target_columns");
-    for (size_t i = 0; target_of(builder, constraint) == table->parent && i < json_array_size(numbers); i++)
-        if (qg_column_numbered(table, json_array_get(numbers, i)) == table->via_column)
-            return qg_column_numbered(table->parent, json_array_get(targets, i));
-    return NULL;
+    size_t size = target_of(builder, constraint) == table->parent ? json_array_size(numbers) : 0;
+    qg_foreign_key key = {table->parent, QG_NEW(builder->arena, const qg_column *, size + 1),
+                          QG_NEW(builder->arena, const qg_column *, size + 1), 1};
+    for (size_t i = 0; i < size; i++) {
+        const qg_column *column = qg_column_numbered(table, json_array_get(numbers, i));
+        const qg_column *target = qg_column_numbered(table->parent, json_array_get(targets, i));
+        if (column != table->via_column && is_tenant(table, column) && is_tenant(table->parent, target))
+            continue; /* each equals the caller's */
+        size_t place = column == table->via_column ? 0 : key.column_count++;
+        key.columns[place] = column;
+        key.target_columns[place] = target;
+    }
+    if (!key.columns[0])
+        key.column_count = 0;
+    else if (key.target_columns[0]->is_unique)
+        key.column_count = 1;
+    return key;
 }
 
-/* The column of the parent that a foreign key over the via column points at, or else its primary key. */
-static const qg_column *implied_parent_column(const qg_builder *builder, const qg_table *table,
-                                              const json_t *facts)
+static bool is_same_key(const qg_foreign_key *one, const qg_foreign_key *other)
+{
+    size_t size = one->column_count * sizeof(qg_column *);
+    return one->column_count == other->column_count && memcmp(one->columns, other->columns, size) == 0 &&
+           memcmp(one->target_columns, other->target_columns, size) == 0;
+}
+
+/* Sets via_key to the foreign key over the via column, if there is one. False if there are several. */
+static bool find_via_key(qg_builder *builder, qg_table *table, const json_t *facts, const qg_column *named)
 {
     const json_t *constraints = json_object_get(facts, "constraints");
-    bool is_paired = false;
+    bool is_sure = true;
     for (size_t i = 0; i < json_array_size(constraints); i++) {
-        const json_t *constraint = json_array_get(constraints, i);
-        const qg_column *paired = paired_column(builder, table, constraint);
-        if (paired && (paired->is_unique || json_array_size(json_object_get(constraint, "columns")) == 1))
-            return paired;
-        is_paired |= paired != NULL;
+        qg_foreign_key key = follow(builder, table, json_array_get(constraints, i));
+        if (key.column_count == 0 || (named && key.target_columns[0] != named))
+            continue;
+        is_sure = is_sure && (table->via_key.column_count == 0 || is_same_key(&key, &table->via_key));
+        table->via_key = key;
+        if (key.column_count == 1)
+            return true;
     }
-    if (is_paired) /* with a part of a longer key, which alone could match several parents */
-        return NULL;
-    for (size_t i = 0; i < table->parent->column_count; i++)
-        if (table->parent->columns[i].is_key && table->parent->columns[i].is_unique)
-            return &table->parent->columns[i];
+    return is_sure;
+}
+
+static const qg_column *lone_primary_key(const qg_table *table)
+{
+    for (size_t i = 0; i < table->column_count; i++)
+        if (table->columns[i].is_key && table->columns[i].is_unique)
+            return &table->columns[i];
     return NULL;
 }
 
@@ -118,14 +146,30 @@ static qg_status check_one_parent(const qg_table *table, bool is_unique, const q
             err,
             "Give both tables a tenant_column, or make the column unique. No key is unique across INHERITS.");
     }
-    if (!compares_as_key(table->via_column, table->parent_column)) {
+    const qg_foreign_key *key = &table->via_key;
+    for (size_t i = 0; i < key->column_count; i++) {
+        if (compares_as_key(key->columns[i], key->target_columns[i]))
+            continue;
         qg_yaml_fail(
             via, err,
             "\"%s\" differs from %s.%s in type or collation, so via could match another tenant's row",
-            table->via_column->name, table->parent->sql, table->parent_column->sql);
+            key->columns[i]->name, table->parent->sql, key->target_columns[i]->sql);
         return qg_hint(err, "Give both tables a tenant_column, or both columns the same type and collation.");
     }
     return QG_OK;
+}
+
+static qg_status link_without_foreign_key(qg_table *table, const qg_column *named, const qg_yaml *via,
+                                          qg_error *err)
+{
+    table->parent_column = named ? named : lone_primary_key(table->parent);
+    if (!table->parent_column) {
+        qg_yaml_fail(via, err, "cannot tell which column of %s \"%s\" points at", table->parent->sql,
+                     table->via_column->name);
+        return qg_hint(err, "Add `references: COLUMN` to via.");
+    }
+    table->via_key = (qg_foreign_key){table->parent, &table->via_column, &table->parent_column, 1};
+    return check_one_parent(table, table->parent_column->is_unique, via, err);
 }
 
 static qg_status find_parent_column(qg_builder *builder, qg_table *table, const qg_yaml *via,
@@ -136,13 +180,15 @@ static qg_status find_parent_column(qg_builder *builder, qg_table *table, const 
     qg_column *named = NULL;
     if (name)
         QG_TRY(qg_find_column(&named, table->parent, via, name, builder->err));
-    table->parent_column = named ? named : implied_parent_column(builder, table, facts);
-    if (!table->parent_column) {
-        qg_yaml_fail(via, builder->err, "cannot tell which column of %s \"%s\" points at", table->parent->sql,
-                     table->via_column->name);
-        return qg_hint(builder->err, "Add `references: COLUMN` to via.");
+    if (!find_via_key(builder, table, facts, named)) {
+        qg_yaml_fail(via, builder->err, "\"%s\" is in several foreign keys to %s", table->via_column->name,
+                     table->parent->sql);
+        return qg_hint(builder->err, "Give via a column that is only in the one to follow.");
     }
-    return check_one_parent(table, !named || named->is_unique, via, builder->err);
+    if (table->via_key.column_count == 0)
+        return link_without_foreign_key(table, named, via, builder->err);
+    table->parent_column = table->via_key.target_columns[0];
+    return check_one_parent(table, true, via, builder->err);
 }
 
 qg_status qg_read_via(qg_builder *builder, qg_table *table, const qg_yaml *via, const json_t *facts)

@@ -4,7 +4,7 @@
 #include "base/config.h"
 #include "policy/catalog.h"
 
-/* A foreign key between two tables of the policy, over visible and unmasked columns. */
+/* A link between two tables of the policy. */
 typedef struct qg_foreign_key {
     const struct qg_table *target; /* may be closed to a given caller */
     const qg_column **columns;
@@ -27,7 +27,7 @@ typedef struct qg_table {
     size_t column_count;
     qg_column *hidden_columns;
     size_t hidden_count;
-    qg_foreign_key *foreign_keys;
+    qg_foreign_key *foreign_keys; /* those over visible and unmasked columns */
     size_t foreign_key_count;
 
     /* The rule. A row is visible if it meets every part that is set; these columns may be hidden. */
@@ -38,6 +38,7 @@ typedef struct qg_table {
     const struct qg_table *parent; /* through `via` */
     const qg_column *via_column;
     const qg_column *parent_column;
+    qg_foreign_key via_key;    /* those two, then the rest of their foreign key where they need it */
     const char *const *groups; /* if any, the table exists for these alone */
     size_t group_count;
 } qg_table;

@@ -55,7 +55,8 @@ static void describe_tables(qg_buf *json, const qg_policy *policy)
         add_needed(json, table->tenant_column);
         add_needed(json, table->group_column);
         add_needed(json, table->owner_column);
-        add_needed(json, table->via_column);
+        for (size_t j = 0; j < table->via_key.column_count; j++)
+            add_needed(json, table->via_key.columns[j]);
         qg_buf_puts(json, "]}");
     }
     qg_buf_putc(json, ']');

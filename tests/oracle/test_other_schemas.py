@@ -252,8 +252,8 @@ def test_via_follows_a_foreign_key_of_several_columns(world, tmp_path):
     assert world.whole.execute(verdict["sql"]) == [("1",)]
 
     world.whole.execute("ALTER TABLE orders DROP CONSTRAINT orders_number_key")
-    with pytest.raises(RuntimeError, match="cannot tell which column"):
-        check(world.config, world.caller(), ["SELECT label FROM parcels"])
+    (verdict,) = check(world.config, world.caller(), ["SELECT label FROM parcels"])
+    assert world.whole.execute(verdict["sql"]) == [("1",)]
 
 
 def assert_agreement(world, queries):
@@ -397,3 +397,28 @@ def test_a_grouping_set_nulls_a_column_under_any_spelling(world, tmp_path):
             f"SELECT id, i.amount {merged}, ROLLUP (amount)",
         ],
     )
+
+
+def test_via_compares_the_whole_of_a_foreign_key(world, tmp_path):
+    """Each project numbers its own issues, and the caller may read only one project's."""
+    addition = Addition(
+        """CREATE TABLE issues (org text, project int, number int, team text, PRIMARY KEY (org, project, number));
+           INSERT INTO issues VALUES ('1', 1, 1, 'sales'), ('1', 2, 1, 'hr'), ('2', 1, 1, 'sales');
+           CREATE TABLE remarks (org text, project int, number int, body text,
+                                 FOREIGN KEY (org, project, number) REFERENCES issues);
+           INSERT INTO remarks SELECT org, project, number, org || team FROM issues""",
+        {"public.issues": {"tenant_column": "org", "group_column": "team"}},
+    )
+    caller = ["--tenant=1", "--group=sales"]
+    via = {"column": "number", "table": "public.issues"}
+    for rule in [{"tenant_column": "org", "via": {**via, "references": "number"}}, {"via": via}]:
+        addition.tables["public.remarks"] = {**rule, "columns": ["body"]}
+        world = World(world.whole.cluster, tmp_path, world.identities, addition)
+        (verdict,) = check(world.config, caller, ["TABLE remarks"])
+        assert world.whole.execute(verdict["sql"]) == [("1sales",)]
+
+    world.whole.execute(
+        "ALTER TABLE remarks ADD moved_to int, ADD FOREIGN KEY (org, moved_to, number) REFERENCES issues"
+    )
+    with pytest.raises(RuntimeError, match="several foreign keys"):
+        check(world.config, caller, ["TABLE remarks"])
