@@ -67,7 +67,9 @@ static void write_references(qg_buf *out, const qg_view *view, const qg_table *t
             }
         }
     }
-    if (has_any || column != table->via_column || !qg_table_is_open(table->parent, view->caller))
+    /* A join on part of a longer key would repeat rows. */
+    bool is_whole_link = column == table->via_column && table->via_key.column_count == 1;
+    if (has_any || !is_whole_link || !qg_table_is_open(table->parent, view->caller))
         return;
     for (size_t i = 0; i < table->parent->column_count; i++)
         if (&table->parent->columns[i] == table->parent_column)

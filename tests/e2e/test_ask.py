@@ -89,6 +89,23 @@ def test_the_prompt_holds_only_what_the_caller_may_see(ask, model):
     assert "REFERENCES salaries(id)" in model.prompt(1)
 
 
+def test_the_prompt_offers_no_join_on_part_of_a_key(ask, configure, make_database, model):
+    database = make_database("""
+        CREATE TABLE issues (id int UNIQUE, org int, project int, number int, PRIMARY KEY (project, number));
+        CREATE TABLE remarks (project int, number int, FOREIGN KEY (project, number) REFERENCES issues);
+        CREATE TABLE votes (issue int)""")
+    tables = {
+        "public.issues": {"tenant_column": "org"},
+        "public.remarks": {"via": {"column": "number", "table": "issues"}, "columns": ["number"]},
+        "public.votes": {"via": {"column": "issue", "table": "issues", "references": "id"}},
+    }
+    configure(database={"url": database.url}, policy={"tables": tables})
+    model.default = "SELECT 1"
+    ask("How many?")
+    assert "REFERENCES issues(id)" in model.prompt(0)
+    assert "REFERENCES issues(number)" not in model.prompt(0)
+
+
 def examples_in(request):
     replies = (message["content"] for message in request["messages"] if message["role"] == "assistant")
     return [reply for reply in replies if reply.startswith("SELECT")]
