@@ -21,12 +21,18 @@ static bool is_label(const qg_type *type, const char *id)
     return false;
 }
 
+/* To a char(n), "hr " is "hr". */
+static bool loses_spaces(const qg_type *type, const char *id)
+{
+    return g_str_has_suffix(id, " ") && type->oid == qg_builtin_type("bpchar")->oid;
+}
+
 bool qg_type_holds_id(const qg_type *type, const char *id)
 {
     if (!id || !*id)
         return false;
     switch (type->family) {
-    case QG_FAMILY_TEXT: return true;
+    case QG_FAMILY_TEXT: return !loses_spaces(type, id);
     case QG_FAMILY_UUID: return g_uuid_string_is_valid(id);
     case QG_FAMILY_INTEGER: return is_integer(id, qg_largest_integer(type));
     case QG_FAMILY_ENUM: return is_label(type, id);

@@ -471,3 +471,13 @@ def test_a_server_that_prices_operators_at_nothing_does_not_tell_of_a_hidden_row
     shop.database.execute(f"ALTER DATABASE {shop.database.name} SET cpu_operator_cost = 0")
     sql = "SELECT (SELECT count(*) FROM t JOIN t u ON t.id = 1 / o.id WHERE t.id > 1) FROM t o"
     assert shop.rows(sql) == [[0]]
+
+
+def test_a_padded_id_is_not_the_id_without_its_spaces(app):
+    shop = app(
+        """CREATE TABLE owned AS SELECT 1 AS id, 'bob'::char(8) AS author, '{hr}'::char(8)[] AS teams;
+           CREATE TABLE grouped AS TABLE owned""",
+        {"owned": {"owner_column": "author"}, "grouped": {"group_column": "teams"}},
+    )
+    assert shop.ids("owned", user="bob") == shop.ids("grouped", groups=["hr"]) == [1]
+    assert shop.ids("owned", user="bob ") == shop.ids("grouped", groups=["hr ", "sales"]) == []
