@@ -73,6 +73,8 @@ static void write_groups(writer *w, const qg_table *table, const qg_caller *call
         qg_buf_putc(w->out, ')');
         return;
     }
+    if (group_type(table)->base) /* the literal would have to meet the domain's length and checks */
+        qg_buf_printf(w->out, "::%s[]", group_type(table)->base->sql);
     g_auto(qg_buf) array = QG_BUF(G_MAXINT);
     qg_buf_putc(&array, '{');
     write_list(&array, table, caller, qg_buf_array_item);

@@ -45,13 +45,23 @@ static bool is_column(const Node *node, const char *alias, const qg_column *colu
            g_str_equal(qg_first_name(fields), alias) && g_str_equal(qg_last_name(fields), column->name);
 }
 
+/* An array of a domain may be cast to one of its base type, which changes no item. */
+static const Node *without_base_cast(const Node *node, const qg_column *column)
+{
+    const TypeCast *cast = (const TypeCast *)node;
+    const qg_type *item = column->type ? column->type->element : NULL;
+    bool is_base_cast = QG_IS(node, TypeCast) && item && item->base && !cast->typeName->typmods &&
+                        g_str_equal(qg_last_name(cast->typeName->names), item->base->name);
+    return is_base_cast ? cast->arg : node;
+}
+
 /* The right operand of `alias.column <operator> ...`, or NULL. */
 static const Node *right_operand(const Node *node, A_Expr_Kind kind, const char *name, const wanted *part)
 {
     const A_Expr *test = (const A_Expr *)node;
     bool matches = IsA(node, A_Expr) && test->kind == kind && list_length(test->name) == 1 &&
                    g_str_equal(qg_first_name(test->name), name) &&
-                   is_column(test->lexpr, part->alias, part->column);
+                   is_column(without_base_cast(test->lexpr, part->column), part->alias, part->column);
     return matches ? test->rexpr : NULL;
 }
 

@@ -481,3 +481,14 @@ def test_a_padded_id_is_not_the_id_without_its_spaces(app):
     )
     assert shop.ids("owned", user="bob") == shop.ids("grouped", groups=["hr"]) == [1]
     assert shop.ids("owned", user="bob ") == shop.ids("grouped", groups=["hr ", "sales"]) == []
+
+
+@pytest.mark.parametrize("base", ["varchar(2)", "text CHECK (VALUE IN ('hr'))", "citext"])
+def test_groups_need_not_fit_the_domain_of_an_arrays_items(app, base):
+    shop = app(
+        f"""CREATE EXTENSION citext; CREATE DOMAIN team AS {base};
+            CREATE TABLE t AS SELECT 1 AS id, '{{hr}}'::team[] AS teams""",
+        {"t": {"group_column": "teams"}},
+    )
+    assert shop.ids("t", groups=["sales", "hr"]) == [1]
+    assert shop.ids("t", groups=["hr "]) == []
