@@ -62,6 +62,19 @@ static const qg_type *without_domain(const qg_type *type)
     return type && type->base ? type->base : type;
 }
 
+/* Otherwise it would sort and compare like the columns that it reads, if any. */
+static void keep_collation(qg_binder *b, const qg_column *column, const Node *mask)
+{
+    const qg_range *stored = b->level->visible;
+    bool may_differ = false;
+    for (size_t i = 0; i < stored->column_count; i++)
+        may_differ |= stored->columns[i].collation != 0;
+    if (may_differ && column->collation_sql && !IsA(mask, CollateClause)) {
+        qg_emit(b, " COLLATE ");
+        qg_emit(b, column->collation_sql);
+    }
+}
+
 /* A mask keeps its column's type, unless it ends in a cast of its own. Text is never cut to a length. */
 static void keep_type(qg_binder *b, qg_column *column, const Node *mask, qg_value value, qg_arena *arena)
 {
@@ -79,6 +92,7 @@ static void keep_type(qg_binder *b, qg_column *column, const Node *mask, qg_valu
     qg_emit(b, "::");
     qg_emit(b, is_text_array ? item->sql : drops_modifier ? type->sql : column->type_name);
     qg_emit(b, is_text_array ? "[]" : "");
+    keep_collation(b, column, mask);
 }
 
 /* `masked` is NULL for a filter. */

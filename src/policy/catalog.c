@@ -4,7 +4,7 @@
 enum { DEFAULT_COLLATION = 100 };
 
 /* The order of a column's facts in snapshot.sql. */
-enum { NUMBER, NAME, SQL, TYPE, TYPE_NAME, COLLATION, NOT_NULL, COMPUTED, COMMENT };
+enum { NUMBER, NAME, SQL, TYPE, TYPE_NAME, COLLATION, NOT_NULL, COMPUTED, COMMENT, COLLATION_SQL };
 
 static const char *keep(qg_builder *builder, const json_t *text)
 {
@@ -26,6 +26,7 @@ qg_column *qg_read_columns(qg_builder *builder, const json_t *columns)
             .type = find_type(builder, json_array_get(facts, TYPE)),
             .type_name = keep(builder, json_array_get(facts, TYPE_NAME)),
             .comment = keep(builder, json_array_get(facts, COMMENT)),
+            .collation_sql = keep(builder, json_array_get(facts, COLLATION_SQL)),
             .collation = collation == DEFAULT_COLLATION ? 0 : collation,
             .is_not_null = json_is_true(json_array_get(facts, NOT_NULL)),
             .is_computed = json_is_true(json_array_get(facts, COMPUTED)),

@@ -43,16 +43,17 @@ typedef struct qg_type {
 
 typedef struct qg_column {
     const char *name;
-    const char *sql;       /* the name as SQL spells it */
-    const char *type_name; /* as SQL spells it, such as numeric(6,2) */
-    const char *comment;   /* or NULL */
-    const qg_type *type;   /* NULL if unknown */
-    const char *mask;      /* an expression that stands in for the value, or NULL */
-    uint32_t hash;         /* of the name */
-    uint32_t collation;    /* 0 for the default */
-    int number;            /* within its table, from 1 */
-    bool is_computed;      /* reading it evaluates an expression, which might fail */
-    bool is_key;           /* part of a primary key that is visible and unmasked as a whole */
+    const char *sql;           /* the name as SQL spells it */
+    const char *type_name;     /* as SQL spells it, such as numeric(6,2) */
+    const char *comment;       /* or NULL */
+    const qg_type *type;       /* NULL if unknown */
+    const char *mask;          /* an expression that stands in for the value, or NULL */
+    const char *collation_sql; /* NULL if the type has no collation */
+    uint32_t hash;             /* of the name */
+    uint32_t collation;        /* 0 for the default */
+    int number;                /* within its table, from 1 */
+    bool is_computed;          /* reading it evaluates an expression, which might fail */
+    bool is_key;               /* part of a primary key that is visible and unmasked as a whole */
     bool is_not_null;
     bool is_unique;
 } qg_column;

@@ -69,7 +69,8 @@ SELECT json_build_object(
         SELECT json_build_array(
           attnum, attname, quote_ident(attname), atttypid::bigint, format_type(atttypid, atttypmod),
           attcollation::bigint, attnotnull, attgenerated = 'v',
-          (SELECT description FROM pg_description WHERE (objoid, classoid, objsubid) = (c.oid, c.tableoid, attnum)))
+          (SELECT description FROM pg_description WHERE (objoid, classoid, objsubid) = (c.oid, c.tableoid, attnum)),
+          nullif(attcollation, 0)::regcollation)
         FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped ORDER BY attnum),
       'constraints', ARRAY(
         SELECT json_build_object(

@@ -422,3 +422,21 @@ def test_via_compares_the_whole_of_a_foreign_key(world, tmp_path):
     )
     with pytest.raises(RuntimeError, match="several foreign keys"):
         check(world.config, caller, ["TABLE remarks"])
+
+
+def test_a_mask_keeps_its_columns_collation(world, tmp_path):
+    world = masked_world(
+        world,
+        tmp_path,
+        """CREATE COLLATION any_case (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
+           CREATE TABLE profiles (nick text, name text COLLATE "en-x-icu", login text COLLATE any_case,
+                                  handle text COLLATE any_case, code text, age int);
+           INSERT INTO profiles (nick, handle) VALUES ('a', 'a'), ('B', 'A')""",
+        {"name": "nick", "login": "nick", "code": "handle", "age": "0"},
+    )
+    queries = [
+        "min(name) FROM profiles",
+        "count(DISTINCT code) FROM profiles",
+        "* FROM profiles WHERE login = 'b'",
+    ]
+    assert_agreement(world, [f"SELECT {query}" for query in queries])
