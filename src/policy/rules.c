@@ -98,6 +98,24 @@ static qg_status read_masks(qg_builder *builder, qg_table *table, const qg_yaml 
     return QG_OK;
 }
 
+/* A generated column, such as a tsvector for search, may repeat what the rule keeps back. */
+static qg_status check_generated(const qg_table *table, const qg_yaml *rule, const json_t *pairs,
+                                 qg_error *err)
+{
+    for (size_t i = 0; i < json_array_size(pairs); i++) {
+        const qg_column *column = qg_column_numbered(table, json_array_get(json_array_get(pairs, i), 0));
+        const qg_column *source = qg_column_numbered(table, json_array_get(json_array_get(pairs, i), 1));
+        if (!source || !qg_column_is_plain(table, column) || qg_column_is_plain(table, source))
+            continue;
+        if (!source->mask && qg_yaml_get(rule, "columns")) /* it is shown by name */
+            continue;
+        qg_yaml_fail(rule, err, "%s.%s is generated from \"%s\", which is %s", table->sql, column->sql,
+                     source->name, source->mask ? "masked" : "hidden");
+        return qg_hint(err, "Hide or mask it too. To show it as it is, mask it with its own name.");
+    }
+    return QG_OK;
+}
+
 static bool can_hold_an_id(const qg_type *type)
 {
     return type && (type->family == QG_FAMILY_TEXT || type->family == QG_FAMILY_UUID ||
@@ -186,6 +204,7 @@ qg_status qg_read_rule(qg_builder *builder, qg_table *table, const qg_yaml *rule
                         err));
     QG_TRY(hide_columns(builder, table, rule));
     QG_TRY(read_masks(builder, table, qg_yaml_get(rule, "masks")));
+    QG_TRY(check_generated(table, rule, json_object_get(facts, "generated"), err));
     QG_TRY(read_id_column(&table->tenant_column, builder, table, rule, "tenant_column"));
     QG_TRY(read_id_column(&table->group_column, builder, table, rule, "group_column"));
     QG_TRY(read_id_column(&table->owner_column, builder, table, rule, "owner_column"));

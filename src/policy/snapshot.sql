@@ -72,6 +72,10 @@ SELECT json_build_object(
           (SELECT description FROM pg_description WHERE (objoid, classoid, objsubid) = (c.oid, c.tableoid, attnum)),
           nullif(attcollation, 0)::regcollation)
         FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped ORDER BY attnum),
+      -- Each generated column, with each column that it reads.
+      'generated', ARRAY(
+        SELECT json_build_array(adnum, source[1]::int)
+        FROM pg_attrdef, regexp_matches(adbin::text, ':varattno ([0-9]+)', 'g') source WHERE adrelid = c.oid),
       'constraints', ARRAY(
         SELECT json_build_object(
           'kind', CASE WHEN contype = 'p' AND condeferrable THEN 'u' ELSE contype::text END,

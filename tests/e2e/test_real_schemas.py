@@ -492,3 +492,27 @@ def test_groups_need_not_fit_the_domain_of_an_arrays_items(app, base):
     )
     assert shop.ids("t", groups=["sales", "hr"]) == [1]
     assert shop.ids("t", groups=["hr "]) == []
+
+
+@pytest.mark.parametrize(
+    ("rule", "shown"),
+    [
+        ({"masks": {"phone": "NULL"}}, None),
+        ({"masks": {"phone": "NULL"}, "columns": ["phone", "digits"]}, None),
+        ({"hidden_columns": ["phone"]}, None),
+        ({"hidden_columns": ["phone", "digits"]}, [1]),
+        ({"hidden_columns": ["phone"], "masks": {"digits": "digits"}}, [1, "12"]),
+        ({"columns": ["digits"]}, ["12"]),
+    ],
+)
+def test_a_generated_column_does_not_undo_a_mask_unasked(app, querygate, rule, shown):
+    shop = app(
+        """CREATE TABLE t (org int DEFAULT 1, phone text,
+                           digits text GENERATED ALWAYS AS (replace(phone, '-', '')) STORED);
+           INSERT INTO t (phone) VALUES ('1-2')""",
+        {"t": {**BY_TENANT, **rule}},
+    )
+    if shown:
+        assert shop.rows("TABLE t") == [shown]
+    else:
+        assert 'public.t.digits is generated from "phone"' in querygate("check", "SELECT 1").stderr
