@@ -110,6 +110,9 @@ bool qg_looks_like_secret(const qg_survey_column *column)
     /* When a password changed, whether there is one, and how many tokens were used give nothing away. */
     if (column->category == 'B' || column->category == 'D' || g_str_has_suffix(column->words, "_count"))
         return false;
+    for (const qg_survey_column **source = column->sources; *source; source++)
+        if (qg_looks_like_secret(*source))
+            return true;
     bool is_number = column->category == 'N';
     return has_mark(column->words, marks) ||
            (!is_number && (has_mark(column->words, QG_KEYS("tokens_")) || is_access_key(column)));

@@ -18,7 +18,10 @@ static const char survey_query[] =
     "       (SELECT conkey = ARRAY[a.attnum] FROM pg_constraint WHERE conrelid = c.oid AND contype = 'p'),"
     "       c.relhassubclass AND c.relkind <> 'p', link.confdeltype = 'c', c.oid || '.' || a.attnum,"
     "       link.confrelid || '.' || link.target, c.oid || '.' || link.companion,"
-    "       link.confrelid || '.' || link.target_companion "
+    "       link.confrelid || '.' || link.target_companion,"
+    "       (SELECT string_agg(c.oid || '.' || source[1], ' ')"
+    "        FROM pg_attrdef, regexp_matches(adbin::text, ':varattno ([0-9]+)', 'g') AS source"
+    "        WHERE (adrelid, adnum) = (c.oid, a.attnum)) "
     "FROM pg_class c "
     "JOIN pg_namespace n ON n.oid = c.relnamespace "
     "JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped "
@@ -50,7 +53,8 @@ enum {
     COLUMN_ID,
     TARGET_ID,
     COMPANION_ID,
-    TARGET_COMPANION_ID
+    TARGET_COMPANION_ID,
+    SOURCE_IDS
 };
 
 const char *qg_words_of(qg_arena *arena, const char *name)
@@ -97,7 +101,16 @@ static const qg_survey_column *column_at(GHashTable *by_id, const qg_result *row
     return id ? g_hash_table_lookup(by_id, id) : NULL;
 }
 
-static void link_columns(qg_survey_column *columns, const qg_result *rows)
+static const qg_survey_column **columns_at(qg_arena *arena, GHashTable *by_id, const char *ids)
+{
+    g_auto(GStrv) each = g_strsplit(ids ? ids : "", " ", -1);
+    const qg_survey_column **columns = QG_NEW(arena, const qg_survey_column *, g_strv_length(each) + 1);
+    for (size_t i = 0; each[i]; i++)
+        columns[i] = g_hash_table_lookup(by_id, each[i]);
+    return columns;
+}
+
+static void link_columns(qg_arena *arena, qg_survey_column *columns, const qg_result *rows)
 {
     g_autoptr(GHashTable) by_id = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t row = 0; row < rows->row_count; row++)
@@ -106,6 +119,7 @@ static void link_columns(qg_survey_column *columns, const qg_result *rows)
         columns[row].target = column_at(by_id, rows, row, TARGET_ID);
         columns[row].companion = column_at(by_id, rows, row, COMPANION_ID);
         columns[row].target_companion = column_at(by_id, rows, row, TARGET_COMPANION_ID);
+        columns[row].sources = columns_at(arena, by_id, qg_result_value(rows, row, SOURCE_IDS));
     }
 }
 
@@ -129,7 +143,7 @@ qg_status qg_survey_read(qg_survey *out, qg_pool *pool, qg_error *err)
         out->columns[row].table = table;
         table->column_count++;
     }
-    link_columns(out->columns, rows);
+    link_columns(&out->arena, out->columns, rows);
     return QG_OK;
 }
 

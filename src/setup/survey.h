@@ -17,7 +17,8 @@ typedef struct qg_survey_column {
     bool holds_ids; /* text, uuid, an integer or an enum */
     bool is_readable;
     bool is_not_null;
-    bool is_key; /* the whole primary key */
+    bool is_key;                             /* the whole primary key */
+    const struct qg_survey_column **sources; /* that it is generated from; ends in NULL */
 
     /* Of a foreign key over this column alone or, failing that, over it and one companion. */
     const struct qg_survey_column *target;

@@ -286,3 +286,12 @@ def test_doctor_loads_the_model_and_names_its_vector_instructions(database, writ
     found = findings(outcome)
     assert (outcome.status, found["model"]["status"]) == (0, "ok")
     assert re.search("SSE|AVX|NEON", found["vector instructions"]["detail"])
+
+
+def test_what_is_generated_from_a_secret_stays_out(make_database, querygate, run):
+    database = make_database("""
+        CREATE TABLE people (org_id text, name text, ssn text,
+                             search text GENERATED ALWAYS AS (name || ssn) STORED,
+                             slug text GENERATED ALWAYS AS (lower(name)) STORED)""")
+    querygate("init", database.url)
+    assert [column["name"] for column in run("TABLE people")["columns"]] == ["org_id", "name", "slug"]
