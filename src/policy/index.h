@@ -78,6 +78,11 @@ qg_column *qg_column_numbered(const qg_table *table, const json_t *number);
 /* Whether callers see this column of the table as it is stored. */
 bool qg_column_is_plain(const qg_table *table, const qg_column *column);
 
+/* inheritance.c */
+/* Fails if a table of the policy that this one inherits from would show what its rule keeps back. */
+qg_status qg_check_ancestors(const qg_builder *builder, const qg_table *table, const qg_yaml *rule,
+                             const json_t *facts);
+
 /* links.c */
 void qg_read_foreign_keys(qg_builder *builder, qg_table *table, const json_t *facts);
 qg_status qg_read_via(qg_builder *builder, qg_table *table, const qg_yaml *via, const json_t *facts);

@@ -115,8 +115,10 @@ static qg_status read_tables(qg_builder *builder, const qg_yaml *rules)
         QG_TRY(read_table(builder, &policy->tables[i], &rules->items[i], json_array_get(facts, i)));
     for (size_t i = 0; i < rules->count; i++)
         QG_TRY(link_table(builder, &policy->tables[i], &rules->items[i], json_array_get(facts, i)));
-    for (size_t i = 0; i < rules->count; i++)
+    for (size_t i = 0; i < rules->count; i++) {
         QG_TRY(qg_check_via_ends(&policy->tables[i], &rules->items[i], builder->err));
+        QG_TRY(qg_check_ancestors(builder, &policy->tables[i], &rules->items[i], json_array_get(facts, i)));
+    }
     return QG_OK;
 }
 

@@ -54,6 +54,12 @@ SELECT json_build_object(
       'name_sql', quote_ident(c.relname),
       'view', c.relkind = 'v',
       'heirs', c.relkind = 'r' AND c.relhassubclass,
+      'ancestors', ARRAY(
+        WITH RECURSIVE above (oid) AS (
+          SELECT inhparent FROM pg_inherits WHERE inhrelid = c.oid
+          UNION ALL
+          SELECT unnest(ARRAY(SELECT inhparent FROM pg_inherits WHERE inhrelid = above.oid)) FROM above)
+        SELECT oid::bigint FROM above),
       'row_security', c.relrowsecurity,
       'comment', (SELECT description FROM pg_description WHERE (objoid, classoid, objsubid) = (c.oid, c.tableoid, 0)),
       -- A view's plain column references are stored values only if all that it reads is stored.

@@ -106,18 +106,19 @@ static const char *first_doubt(const qg_survey_table *table)
     return table->doubt;
 }
 
-/* Leaves out what has no rule, or hangs from a longer chain of parents than the policy allows. */
-static void add_last_doubts(qg_survey *survey)
+static const char *last_doubt(const qg_survey_table *table)
 {
-    for (qg_survey_table *table = survey->tables; table < survey->tables + survey->table_count; table++) {
-        int hops = 0;
-        for (const qg_survey_table *above = table; above->via; above = above->via->target->table)
-            hops++;
-        if (hops > QG_SURVEY_MAX_HOPS)
-            table->doubt = "It is too many foreign keys away from a tenant column.";
-        else if (!table->doubt && !is_scoped(table))
-            table->doubt = "No tenant column or foreign key says whose rows these are.";
-    }
+    int hops = 0;
+    bool follows_heirs = false;
+    for (const qg_survey_table *above = table; above->via; above = above->via->target->table, hops++)
+        follows_heirs |= above->via->target->table->has_heirs;
+    if (hops > QG_SURVEY_MAX_HOPS)
+        return "It is too many foreign keys away from a tenant column.";
+    if (!is_scoped(table))
+        return "No tenant column or foreign key says whose rows these are.";
+    if (table->has_heirs)
+        return "It also shows the rows of the tables that inherit from it: check that its rule suits them.";
+    return follows_heirs ? "Its via leads to a table that is commented out." : NULL;
 }
 
 qg_status qg_guess_rules(qg_survey *survey, const char *tenant_column, qg_error *err)
@@ -129,6 +130,7 @@ qg_status qg_guess_rules(qg_survey *survey, const char *tenant_column, qg_error 
         table->doubt = first_doubt(table);
     }
     find_parents(survey);
-    add_last_doubts(survey);
+    for (qg_survey_table *table = survey->tables; table < survey->tables + survey->table_count; table++)
+        table->doubt = table->doubt ? table->doubt : last_doubt(table);
     return QG_OK;
 }

@@ -516,3 +516,28 @@ def test_a_generated_column_does_not_undo_a_mask_unasked(app, querygate, rule, s
         assert shop.rows("TABLE t") == [shown]
     else:
         assert 'public.t.digits is generated from "phone"' in querygate("check", "SELECT 1").stderr
+
+
+@pytest.mark.parametrize(
+    "part",
+    [
+        {"groups": ["hr"]},
+        {"owner_column": "note"},
+        {"group_column": "note"},
+        {"filter": "id > 0"},
+        {"via": {"column": "id", "table": "folders"}},
+        {"hidden_columns": ["note"]},
+        {"masks": {"note": "NULL"}},
+    ],
+)
+def test_an_ancestor_may_not_show_what_a_partition_keeps_back(app, querygate, part):
+    script = """CREATE TABLE t (id int, org int, note text) PARTITION BY LIST (id);
+                CREATE TABLE middle PARTITION OF t DEFAULT PARTITION BY LIST (id);
+                CREATE TABLE leaf PARTITION OF middle DEFAULT;
+                CREATE TABLE folders (id int PRIMARY KEY, org int)"""
+    strict = {**BY_TENANT, **part}
+    for above, below, status in (strict, strict, 0), (strict, BY_TENANT, 0), (BY_TENANT, strict, 2):
+        app(script, {"t": above, "leaf": below, "folders": BY_TENANT})
+        outcome = querygate("check", "SELECT 1")
+        assert outcome.status == status, outcome.stderr
+    assert "public.t also shows the rows of public.leaf" in outcome.stderr

@@ -295,3 +295,13 @@ def test_what_is_generated_from_a_secret_stays_out(make_database, querygate, run
                              slug text GENERATED ALWAYS AS (lower(name)) STORED)""")
     querygate("init", database.url)
     assert [column["name"] for column in run("TABLE people")["columns"]] == ["org_id", "name", "slug"]
+
+
+def test_an_heirs_rows_do_not_show_through_its_parent(make_database, querygate, run):
+    database = make_database("""
+        CREATE TABLE files (id int PRIMARY KEY, org_id text, access_group text);
+        CREATE TABLE old_files (deleted_at date) INHERITS (files);
+        CREATE TABLE stars (org_id text, file_id int NOT NULL REFERENCES files)""")
+    querygate("init", database.url)
+    assert run("TABLE old_files")["status"] == "answered"
+    assert run("TABLE files")["code"] == run("TABLE stars")["code"] == "unknown_table"
