@@ -106,19 +106,27 @@ static const char *first_doubt(const qg_survey_table *table)
     return table->doubt;
 }
 
+/* These are found late, so that the table's children still follow it, and are commented out with it. */
+static const char *inherited_doubt(const qg_survey_table *table)
+{
+    if (table->group && !table->group->holds_ids)
+        return "Its group column is not text, uuid, an integer or an enum, or an array of those.";
+    if (table->has_heirs)
+        return "It also shows the rows of the tables that inherit from it: check that its rule suits them.";
+    return NULL;
+}
+
 static const char *last_doubt(const qg_survey_table *table)
 {
     int hops = 0;
-    bool follows_heirs = false;
+    bool follows_doubt = false;
     for (const qg_survey_table *above = table; above->via; above = above->via->target->table, hops++)
-        follows_heirs |= above->via->target->table->has_heirs;
+        follows_doubt |= inherited_doubt(above->via->target->table) != NULL;
     if (hops > QG_SURVEY_MAX_HOPS)
         return "It is too many foreign keys away from a tenant column.";
     if (!is_scoped(table))
         return "No tenant column or foreign key says whose rows these are.";
-    if (table->has_heirs)
-        return "It also shows the rows of the tables that inherit from it: check that its rule suits them.";
-    return follows_heirs ? "Its via leads to a table that is commented out." : NULL;
+    return follows_doubt ? "Its via leads to a table that is commented out." : inherited_doubt(table);
 }
 
 qg_status qg_guess_rules(qg_survey *survey, const char *tenant_column, qg_error *err)

@@ -20,8 +20,7 @@ bool qg_looks_like_group(const qg_survey_column *column)
     if (column->holds_ids && column->is_array &&
         is_named(column->words, QG_KEYS("acl", "readers", "viewers", "visible_to")))
         return true;
-    return column->holds_ids &&
-           is_named(column->words,
+    return is_named(column->words,
                     QG_KEYS("access_group", "access_groups", "access_group_id", "access_group_ids",
                             "acl_group", "acl_groups", "allowed_groups", "allowed_group_ids",
                             "permission_group", "security_group", "visibility_group", "visible_to_groups"));

@@ -173,7 +173,7 @@ qg_status qg_find_tenants(qg_survey *survey, const char *wanted, qg_error *err)
         table->tenant = find_tenant(table, &tenant);
     /* The table of tenants is scoped by its key, even if it has a column that names a parent tenant. */
     for (qg_survey_table *table = survey->tables; table < end; table++)
-        if (table->tenant && table->tenant->target)
+        if (table->tenant && table->tenant->target && table->tenant->target->holds_ids)
             table->tenant->target->table->tenant = table->tenant->target;
     for (qg_survey_table *table = survey->tables; table < end; table++) {
         if (!table->tenant)

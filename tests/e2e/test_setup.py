@@ -305,3 +305,20 @@ def test_an_heirs_rows_do_not_show_through_its_parent(make_database, querygate, 
     querygate("init", database.url)
     assert run("TABLE old_files")["status"] == "answered"
     assert run("TABLE files")["code"] == run("TABLE stars")["code"] == "unknown_table"
+
+
+def test_an_id_column_of_another_type_is_neither_drafted_nor_overlooked(make_database, querygate, run):
+    database = make_database("""
+        CREATE TYPE team AS ENUM ('sales'); CREATE DOMAIN one_team AS team; CREATE DOMAIN teams AS text[];
+        CREATE TABLE orgs (id numeric PRIMARY KEY);
+        CREATE TABLE plans (org_id int REFERENCES orgs);
+        CREATE TABLE logins (org_id name);
+        CREATE TABLE memos (org_id text, access_group one_team);
+        CREATE TABLE files (id int PRIMARY KEY, org_id text, allowed_groups jsonb);
+        CREATE TABLE pages (org_id text, file_id int NOT NULL REFERENCES files);
+        CREATE TABLE notes (id int, org_id text, readers teams);
+        INSERT INTO notes VALUES (1, 'acme', '{sales}'), (2, 'acme', '{hr}')""")
+    querygate("init", database.url)
+    assert run("SELECT id FROM notes")["rows"] == [[1]]
+    for table in "orgs", "logins", "memos", "files", "pages":
+        assert run(f"TABLE {table}")["code"] == "unknown_table", table
