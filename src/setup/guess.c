@@ -28,7 +28,7 @@ static bool finds_one_parent(const qg_survey_table *table, const qg_survey_colum
     const qg_survey_table *parent = column->target->table;
     if (column->companion)
         return column->companion == table->tenant && column->target_companion == parent->tenant;
-    return !parent->has_heirs || (table->tenant && parent->tenant);
+    return (table->tenant && parent->tenant) || (!parent->has_heirs && column->compares_as_key);
 }
 
 /* A user who last opened one workspace may belong to others, and so may all that hangs from that user. */

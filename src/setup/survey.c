@@ -4,7 +4,18 @@
 static const char survey_query[] =
     "WITH link AS MATERIALIZED ("
     "  SELECT DISTINCT ON (conrelid, conkey[i]) conrelid, conkey[i] AS attnum, confrelid, confdeltype,"
-    "         confkey[i] AS target, conkey[3 - i] AS companion, confkey[3 - i] AS target_companion"
+    "         confkey[i] AS target, conkey[3 - i] AS companion, confkey[3 - i] AS target_companion,"
+    /* No looser than compares_as_key in policy/links.c. A domain has its base type's output function. */
+    "    (SELECT bool_and((a.attcollation < 16384 OR a.attcollation = b.attcollation)"
+    "       AND (s.typoutput = t.typoutput"
+    "         OR ARRAY[s.typoutput, t.typoutput] <@ '{int2out,int4out,int8out,numeric_out}'"
+    "         OR ARRAY[s.typoutput, t.typoutput] <@ '{textout,bpcharout}'"
+    "         OR s.typoutput = ANY ('{textout,varcharout}'::regproc[])"
+    "           AND t.typoutput = ANY ('{textout,varcharout,bpcharout}'::regproc[])))"
+    "     FROM unnest(conkey, confkey) AS pair (own, other)"
+    "     JOIN pg_attribute a ON (a.attrelid, a.attnum) = (conrelid, own)"
+    "     JOIN pg_attribute b ON (b.attrelid, b.attnum) = (confrelid, other)"
+    "     JOIN pg_type s ON s.oid = a.atttypid JOIN pg_type t ON t.oid = b.atttypid) AS is_exact"
     "  FROM pg_constraint, generate_subscripts(conkey, 1) AS i"
     "  WHERE contype = 'f' AND cardinality(conkey) <= 2 AND conparentid = 0"
     "  ORDER BY conrelid, conkey[i], cardinality(conkey), conname)"
@@ -16,7 +27,8 @@ static const char survey_query[] =
     "       has_schema_privilege(n.oid, 'USAGE') AND has_column_privilege(c.oid, a.attnum, 'SELECT'),"
     "       a.attnotnull,"
     "       (SELECT conkey = ARRAY[a.attnum] FROM pg_constraint WHERE conrelid = c.oid AND contype = 'p'),"
-    "       c.relhassubclass AND c.relkind <> 'p', link.confdeltype = 'c', c.oid || '.' || a.attnum,"
+    "       c.relhassubclass AND c.relkind <> 'p', link.confdeltype = 'c', link.is_exact,"
+    "       c.oid || '.' || a.attnum,"
     "       link.confrelid || '.' || link.target, c.oid || '.' || link.companion,"
     "       link.confrelid || '.' || link.target_companion,"
     "       (SELECT string_agg(c.oid || '.' || source[1], ' ')"
@@ -51,6 +63,7 @@ enum {
     IS_KEY,
     HAS_HEIRS,
     CASCADES,
+    COMPARES_AS_KEY,
     COLUMN_ID,
     TARGET_ID,
     COMPANION_ID,
@@ -84,7 +97,8 @@ static qg_survey_column read_column(qg_arena *arena, const qg_result *rows, size
                               .is_readable = qg_result_is_true(rows, row, IS_READABLE),
                               .is_not_null = qg_result_is_true(rows, row, IS_NOT_NULL),
                               .is_key = qg_result_is_true(rows, row, IS_KEY),
-                              .cascades = qg_result_is_true(rows, row, CASCADES)};
+                              .cascades = qg_result_is_true(rows, row, CASCADES),
+                              .compares_as_key = qg_result_is_true(rows, row, COMPARES_AS_KEY)};
 }
 
 static qg_survey_table read_table(qg_arena *arena, const qg_result *rows, size_t row)

@@ -25,6 +25,7 @@ typedef struct qg_survey_column {
     const struct qg_survey_column *companion;
     const struct qg_survey_column *target_companion;
     bool cascades;
+    bool compares_as_key; /* by types and collations under which it cannot match two parents */
 } qg_survey_column;
 
 typedef struct qg_survey_table {

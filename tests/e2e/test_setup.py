@@ -322,3 +322,24 @@ def test_an_id_column_of_another_type_is_neither_drafted_nor_overlooked(make_dat
     assert run("SELECT id FROM notes")["rows"] == [[1]]
     for table in "orgs", "logins", "memos", "files", "pages":
         assert run(f"TABLE {table}")["code"] == "unknown_table", table
+
+
+@pytest.mark.parametrize(
+    ("key", "reference", "is_followed"),
+    [
+        ("varchar(9)", "char(9)", False),
+        ("text", "text COLLATE own", False),
+        ("float8", "int", False),
+        ("text", "char(9)", True),
+        ("char(9)", "varchar(9)", True),
+        ("numeric", "int", True),
+    ],
+)
+def test_the_draft_follows_no_key_that_the_policy_would_refuse(
+    make_database, querygate, run, key, reference, is_followed
+):
+    database = make_database(f"""
+        CREATE COLLATION own FROM "C"; CREATE TABLE folders (id {key} PRIMARY KEY, org_id text);
+        CREATE TABLE files (folder_id {reference} REFERENCES folders)""")
+    querygate("init", database.url)
+    assert run("TABLE files")["status"] == ("answered" if is_followed else "blocked")
