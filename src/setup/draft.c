@@ -83,7 +83,7 @@ static void add_via(pen *p, const char *before, const qg_survey_column *column)
 {
     add_line(p, before, column->name, ", table: ");
     add_text(p->out, column->target->table->sql);
-    if (column->companion) {
+    if (*column->companions) {
         qg_buf_puts(p->out, ", references: ");
         add_text(p->out, column->target->name);
     }

@@ -26,8 +26,6 @@ static bool is_scoped(const qg_survey_table *table)
 static bool finds_one_parent(const qg_survey_table *table, const qg_survey_column *column)
 {
     const qg_survey_table *parent = column->target->table;
-    if (column->companion)
-        return column->companion == table->tenant && column->target_companion == parent->tenant;
     return (table->tenant && parent->tenant) || (!parent->has_heirs && column->compares_as_key);
 }
 
@@ -38,10 +36,22 @@ static bool merely_mentions(const qg_survey_table *table, const qg_survey_column
            (!column->is_not_null && (qg_looks_like_actor(column) || qg_looks_like_people(table)));
 }
 
+/* via compares all of a key's columns, so what holds of the one that it names must hold of the others. */
+static bool stands_for_key(const qg_survey_table *table, const qg_survey_column *column)
+{
+    for (const qg_survey_column **each = column->companions; *each; each++) {
+        bool is_looser = merely_mentions(table, *each) || (column->is_not_null && !(*each)->is_not_null);
+        if (column->has_rival_key || !(*each)->is_readable || (*each != table->tenant && is_looser))
+            return false;
+    }
+    return true;
+}
+
 bool qg_could_be_via(const qg_survey_table *table, const qg_survey_column *column)
 {
     if (!column->target || !is_scoped(column->target->table) || !column->is_readable ||
-        column == table->tenant || !finds_one_parent(table, column) || merely_mentions(table, column))
+        column == table->tenant || !finds_one_parent(table, column) || merely_mentions(table, column) ||
+        !stands_for_key(table, column))
         return false;
     const qg_survey_table *above = column->target->table;
     for (int hops = 1; above != table && above->via && hops < QG_SURVEY_MAX_HOPS; hops++)

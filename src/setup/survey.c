@@ -4,7 +4,11 @@
 static const char survey_query[] =
     "WITH link AS MATERIALIZED ("
     "  SELECT DISTINCT ON (conrelid, conkey[i]) conrelid, conkey[i] AS attnum, confrelid, confdeltype,"
-    "         confkey[i] AS target, conkey[3 - i] AS companion, confkey[3 - i] AS target_companion,"
+    "         confkey[i] AS target,"
+    "    (SELECT string_agg(conrelid || '.' || n, ' ') FROM unnest(conkey) AS n WHERE n <> conkey[i])"
+    "      AS companions,"
+    "    EXISTS (SELECT FROM pg_constraint AS o WHERE (o.conrelid, o.confrelid) = (k.conrelid, k.confrelid)"
+    "            AND k.conkey[i] = ANY (o.conkey) AND o.conkey <> k.conkey) AS has_rival,"
     /* No looser than compares_as_key in policy/links.c. A domain has its base type's output function. */
     "    (SELECT bool_and((a.attcollation < 16384 OR a.attcollation = b.attcollation)"
     "       AND (s.typoutput = t.typoutput"
@@ -16,8 +20,8 @@ static const char survey_query[] =
     "     JOIN pg_attribute a ON (a.attrelid, a.attnum) = (conrelid, own)"
     "     JOIN pg_attribute b ON (b.attrelid, b.attnum) = (confrelid, other)"
     "     JOIN pg_type s ON s.oid = a.atttypid JOIN pg_type t ON t.oid = b.atttypid) AS is_exact"
-    "  FROM pg_constraint, generate_subscripts(conkey, 1) AS i"
-    "  WHERE contype = 'f' AND cardinality(conkey) <= 2 AND conparentid = 0"
+    "  FROM pg_constraint AS k, generate_subscripts(conkey, 1) AS i"
+    "  WHERE contype = 'f' AND conparentid = 0"
     "  ORDER BY conrelid, conkey[i], cardinality(conkey), conname)"
     "SELECT c.oid, format('%I.%I', n.nspname, c.relname), c.relname, c.relkind IN ('v', 'm'),"
     "       row_security_active(c.oid), a.attname, quote_ident(a.attname), e.typcategory, t.typcategory = "
@@ -28,9 +32,8 @@ static const char survey_query[] =
     "       a.attnotnull,"
     "       (SELECT conkey = ARRAY[a.attnum] FROM pg_constraint WHERE conrelid = c.oid AND contype = 'p'),"
     "       c.relhassubclass AND c.relkind <> 'p', link.confdeltype = 'c', link.is_exact,"
-    "       c.oid || '.' || a.attnum,"
-    "       link.confrelid || '.' || link.target, c.oid || '.' || link.companion,"
-    "       link.confrelid || '.' || link.target_companion,"
+    "       link.has_rival, c.oid || '.' || a.attnum,"
+    "       link.confrelid || '.' || link.target, link.companions,"
     "       (SELECT string_agg(c.oid || '.' || source[1], ' ')"
     "        FROM pg_attrdef, regexp_matches(adbin::text, ':varattno ([0-9]+)', 'g') AS source"
     "        WHERE (adrelid, adnum) = (c.oid, a.attnum)) "
@@ -64,10 +67,10 @@ enum {
     HAS_HEIRS,
     CASCADES,
     COMPARES_AS_KEY,
+    HAS_RIVAL_KEY,
     COLUMN_ID,
     TARGET_ID,
-    COMPANION_ID,
-    TARGET_COMPANION_ID,
+    COMPANION_IDS,
     SOURCE_IDS
 };
 
@@ -98,7 +101,8 @@ static qg_survey_column read_column(qg_arena *arena, const qg_result *rows, size
                               .is_not_null = qg_result_is_true(rows, row, IS_NOT_NULL),
                               .is_key = qg_result_is_true(rows, row, IS_KEY),
                               .cascades = qg_result_is_true(rows, row, CASCADES),
-                              .compares_as_key = qg_result_is_true(rows, row, COMPARES_AS_KEY)};
+                              .compares_as_key = qg_result_is_true(rows, row, COMPARES_AS_KEY),
+                              .has_rival_key = qg_result_is_true(rows, row, HAS_RIVAL_KEY)};
 }
 
 static qg_survey_table read_table(qg_arena *arena, const qg_result *rows, size_t row)
@@ -132,8 +136,7 @@ static void link_columns(qg_arena *arena, qg_survey_column *columns, const qg_re
         g_hash_table_insert(by_id, (char *)qg_result_value(rows, row, COLUMN_ID), &columns[row]);
     for (size_t row = 0; row < rows->row_count; row++) {
         columns[row].target = column_at(by_id, rows, row, TARGET_ID);
-        columns[row].companion = column_at(by_id, rows, row, COMPANION_ID);
-        columns[row].target_companion = column_at(by_id, rows, row, TARGET_COMPANION_ID);
+        columns[row].companions = columns_at(arena, by_id, qg_result_value(rows, row, COMPANION_IDS));
         columns[row].sources = columns_at(arena, by_id, qg_result_value(rows, row, SOURCE_IDS));
     }
 }

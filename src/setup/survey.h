@@ -20,10 +20,10 @@ typedef struct qg_survey_column {
     bool is_key;                             /* the whole primary key */
     const struct qg_survey_column **sources; /* that it is generated from; ends in NULL */
 
-    /* Of a foreign key over this column alone or, failing that, over it and one companion. */
+    /* Of the shortest foreign key that it is in. */
     const struct qg_survey_column *target;
-    const struct qg_survey_column *companion;
-    const struct qg_survey_column *target_companion;
+    const struct qg_survey_column **companions; /* the key's other columns; ends in NULL */
+    bool has_rival_key;                         /* it is in another to the same table */
     bool cascades;
     bool compares_as_key; /* by types and collations under which it cannot match two parents */
 } qg_survey_column;

@@ -32,7 +32,7 @@ static const qg_survey_column *origin_of(const qg_survey_column *column)
 {
     const qg_survey_column *origin = NULL;
     for (int hops = 0; column->target && hops < QG_SURVEY_MAX_HOPS; hops++, column = column->target) {
-        bool is_only_carried_along = column->companion && g_str_equal(column->name, column->target->name);
+        bool is_only_carried_along = *column->companions && g_str_equal(column->name, column->target->name);
         origin = is_only_carried_along ? NULL : column->target;
     }
     return origin;

@@ -343,3 +343,29 @@ def test_the_draft_follows_no_key_that_the_policy_would_refuse(
         CREATE TABLE files (folder_id {reference} REFERENCES folders)""")
     querygate("init", database.url)
     assert run("TABLE files")["status"] == ("answered" if is_followed else "blocked")
+
+
+def test_the_draft_follows_a_parents_groups_by_a_key_of_any_length(make_database, querygate, run):
+    database = make_database("""
+        CREATE TABLE issues (org_id text, project int, number int, access_group text,
+                             PRIMARY KEY (org_id, project, number));
+        INSERT INTO issues VALUES ('acme', 1, 1, 'sales'), ('acme', 2, 1, 'hr');
+        CREATE TABLE remarks (id int, org_id text, project int NOT NULL, number int NOT NULL, copy_of int,
+                              FOREIGN KEY (org_id, project, copy_of) REFERENCES issues,
+                              FOREIGN KEY (org_id, project, number) REFERENCES issues);
+        INSERT INTO remarks VALUES (1, 'acme', 1, 1), (2, 'acme', 2, 1);
+        CREATE TABLE todos (id int, org_id text, project int NOT NULL, number int,
+                            FOREIGN KEY (org_id, project, number) REFERENCES issues);
+        INSERT INTO todos VALUES (1, 'acme', 1, NULL);
+        CREATE TABLE calls (id int, year int, org_id text, access_group text, PRIMARY KEY (id, year))
+            PARTITION BY LIST (year);
+        CREATE TABLE all_calls PARTITION OF calls DEFAULT;
+        INSERT INTO calls VALUES (1, 2024, 'acme', 'sales'), (1, 2025, 'acme', 'hr');
+        CREATE TABLE notes (id int, org_id text, call_id int NOT NULL, year int NOT NULL,
+                            FOREIGN KEY (call_id, year) REFERENCES calls);
+        INSERT INTO notes VALUES (1, 'acme', 1, 2024), (2, 'acme', 1, 2025);
+        CREATE TABLE tags (id int, call_id int, year int, FOREIGN KEY (call_id, year) REFERENCES calls);
+        INSERT INTO tags SELECT id, call_id, year FROM notes""")
+    querygate("init", database.url)
+    for table in "remarks", "todos", "notes", "tags":
+        assert run(f"SELECT id FROM {table}")["rows"] == [[1]], table
