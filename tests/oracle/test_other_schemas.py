@@ -402,7 +402,8 @@ def test_a_grouping_set_nulls_a_column_under_any_spelling(world, tmp_path):
 def test_via_compares_the_whole_of_a_foreign_key(world, tmp_path):
     """Each project numbers its own issues, and the caller may read only one project's."""
     addition = Addition(
-        """CREATE TABLE issues (org text, project int, number int, team text, PRIMARY KEY (org, project, number));
+        """CREATE TABLE issues (org text, project int, number int, team text,
+                                PRIMARY KEY (org, project, number));
            INSERT INTO issues VALUES ('1', 1, 1, 'sales'), ('1', 2, 1, 'hr'), ('2', 1, 1, 'sales');
            CREATE TABLE remarks (org text, project int, number int, body text,
                                  FOREIGN KEY (org, project, number) REFERENCES issues);
