@@ -15,3 +15,12 @@ function(qg_part name)
     target_link_libraries(qg_${name} PUBLIC PkgConfig::${name}_packages)
   endif()
 endfunction()
+
+# Gives the part the text of <name>.sql as the string qg_<name>_query.
+function(qg_embed_query part name)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${name}.sql)
+  file(READ ${name}.sql bytes HEX)
+  string(REGEX REPLACE ".." "0x\\0," bytes "${bytes}")
+  file(CONFIGURE OUTPUT ${name}_query.c CONTENT "const char qg_${name}_query[] = {${bytes} 0};\n")
+  target_sources(qg_${part} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${name}_query.c)
+endfunction()

@@ -1,1 +1,2 @@
 qg_part(setup USES engine)
+qg_embed_query(setup survey)
