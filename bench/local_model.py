@@ -8,6 +8,7 @@ save it some corrections.
 import argparse
 import contextlib
 import datetime
+import itertools
 import json
 import os
 import re
@@ -17,7 +18,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -51,19 +52,39 @@ class Situation:
 
 
 @dataclass
+class Engine:
+    start: Callable[[], contextlib.AbstractContextManager[Answer]]  # and stay running
+    once: Answer  # in a process of its own
+    situations: list[Situation]
+
+
+@dataclass
 class Result:
-    seconds: float  # the whole time, divided by the questions
-    median_wait: float
-    valid: int
+    seconds: float = 0
+    waits: list[float] = field(default_factory=list)
+    valid: int = 0
+
+    def measure(self, answer: Answer, tasks: list[Task], client_count: int) -> None:
+        def timed(task: Task) -> tuple[bool, float]:
+            asked = time.perf_counter()
+            return answer(task), time.perf_counter() - asked
+
+        started = time.perf_counter()
+        with ThreadPoolExecutor(client_count) as clients:
+            valid, waits = zip(*clients.map(timed, tasks), strict=True)
+        self.seconds += time.perf_counter() - started
+        self.waits += waits
+        self.valid += sum(valid)
 
     def __str__(self) -> str:
-        return f"{self.seconds:.1f} s ({self.median_wait:.1f}), {self.valid} valid"
+        mean = self.seconds / len(self.waits)
+        return f"{mean:.1f} s ({statistics.median(self.waits):.1f}), {self.valid} valid"
 
 
 def plan(database: Path, count: int) -> list[Situation]:
     questions = {
         "ask": [
-            case["question"] for case in ask_quality.choose_cases(database, 1 + 2 * count + count // 2, 0)
+            case["question"] for case in ask_quality.choose_cases(database, 1 + 3 * count + count // 2, 0)
         ],
         "rewrite": [
             case["question"]
@@ -78,7 +99,7 @@ def plan(database: Path, count: int) -> list[Situation]:
 
     both = ["ask", "rewrite"]
     return [
-        Situation("Warm `ask`", take(["ask"], count), take(["ask"], 1)),
+        Situation("Warm `ask`", take(["ask"], 2 * count), take(["ask"], 1)),
         Situation("Warm `rewrite`", take(["rewrite"], count), take(["rewrite"], 1)),
         Situation("Alternating", take(both, count // 2)),
         Situation("4 clients, both kinds", take(both, count // 2), clients=4),
@@ -87,29 +108,33 @@ def plan(database: Path, count: int) -> list[Situation]:
     ]
 
 
-def measure(answer: Answer, situation: Situation) -> Result:
-    def timed(task: Task) -> tuple[bool, float]:
-        asked = time.perf_counter()
-        return answer(task), time.perf_counter() - asked
-
-    started = time.perf_counter()
-    with ThreadPoolExecutor(situation.clients) as clients:
-        valid, waits = zip(*clients.map(timed, situation.tasks), strict=True)
-    return Result((time.perf_counter() - started) / len(waits), statistics.median(waits), sum(valid))
-
-
-def run(label: str, start: Callable[[], Any], once: Answer, situations: list[Situation]) -> dict[str, Result]:
-    """`start` opens an engine that stays running, and `once` answers in a process of its own."""
-    results = {}
-    with start() as answer:
-        for situation in filter(lambda each: not each.is_cold, situations):
-            for task in situation.warm_up:
-                answer(task)
-            results[situation.name] = measure(answer, situation)
-    for situation in filter(lambda each: each.is_cold, situations):
-        results[situation.name] = measure(once, situation)
-    print(label, results, file=sys.stderr)
+def take_turns(answers: dict[str, Answer], situation: Situation) -> dict[str, Result]:
+    """The machine's speed drifts, so the engines take turns at each question, unless its clients overlap."""
+    for answer, task in itertools.product(answers.values(), situation.warm_up):
+        answer(task)
+    results = {name: Result() for name in answers}
+    turns = [situation.tasks] if situation.clients > 1 else [[task] for task in situation.tasks]
+    for tasks, name in itertools.product(turns, answers):
+        results[name].measure(answers[name], tasks, situation.clients)
+    print(situation.name, {name: str(result) for name, result in results.items()}, file=sys.stderr)
     return results
+
+
+def run(engines: dict[str, Engine], situations: list[Situation]) -> dict[str, dict[str, Result]]:
+    """For each situation, each engine's result."""
+    with contextlib.ExitStack() as stack:
+        running = {name: stack.enter_context(engine.start()) for name, engine in engines.items()}
+        return {
+            situation.name: take_turns(
+                {
+                    name: engine.once if situation.is_cold else running[name]
+                    for name, engine in engines.items()
+                    if situation in engine.situations
+                },
+                situation,
+            )
+            for situation in situations
+        }
 
 
 def is_valid(output: dict[str, Any]) -> bool:
@@ -142,8 +167,8 @@ class Bench:
             "rewrite": {"cache_entries": 0},
         }
 
-    def config(self, **sections: Any) -> Path:
-        return command.write_config(self.folder / "querygate.yaml", **self.sections, **sections)
+    def config(self, name: str, **sections: Any) -> Path:
+        return command.write_config(self.folder / f"{name}.yaml", **self.sections, **sections)
 
     def plain_prompts(self) -> Prompts:
         ask = ask_quality.PLAIN_PROMPT.format(today=datetime.date.today(), schema=self.schema)
@@ -154,7 +179,7 @@ class Bench:
 
     def own_prompts(self) -> Prompts:
         with ScriptedModel("SELECT 1;") as model:
-            command.run("ask", "none", "--config", self.config(model=model.config), *self.caller)
+            command.run("ask", "none", "--config", self.config("scripted", model=model.config), *self.caller)
         subprocess.run(
             ["cmake", "--build", command.BUILD, "--target", "bench_rewrite_prompt"],
             stdout=sys.stderr,
@@ -163,8 +188,8 @@ class Bench:
         rewrite = json.loads(subprocess.check_output([command.BUILD / "bench_rewrite_prompt"]))
         return {"ask": model.requests[0]["messages"][:-1], "rewrite": rewrite}
 
-    def run_querygate(self, situations: list[Situation]) -> dict[str, Result]:
-        config = self.config(model={"path": self.options.model, "threads": self.options.threads})
+    def querygate(self, situations: list[Situation]) -> Engine:
+        config = self.config("local", model={"path": self.options.model, "threads": self.options.threads})
 
         def post(service: server.Service, task: Task) -> bool:
             with contextlib.closing(service.connect()) as connection:
@@ -188,7 +213,7 @@ class Bench:
                 ).json
             )
 
-        return run("querygate", start, once, situations)
+        return Engine(start, once, situations)
 
     def peer_answer(
         self, chat: local_models.Chat, gate: server.Service, prompts: Prompts, task: Task
@@ -210,7 +235,7 @@ class Bench:
             messages += [message, {"role": "user", "content": f"Error: {outcome['message']}\nFix the query."}]
         return False
 
-    def run_peer(self, name: str, prompts: Prompts, situations: list[Situation]) -> dict[str, Result]:
+    def peer(self, name: str, gate: server.Service, prompts: Prompts, situations: list[Situation]) -> Engine:
         @contextlib.contextmanager
         def start() -> Iterator[Answer]:
             with PEERS[name](self.options.model, self.options.threads) as chat:
@@ -220,18 +245,18 @@ class Bench:
             with start() as answer:
                 return answer(task)
 
-        with server.serve(self.config()) as gate:
-            return run(name, start, once, situations)
+        return Engine(start, once, situations)
 
 
-def report(situations: list[Situation], ours: dict[str, Result], peers: dict[str, dict[str, Result]]) -> None:
+def report(situations: list[Situation], results: dict[str, dict[str, Result]], prompt: str) -> None:
     rows: list[list[object]] = []
     for situation in situations:
-        own = ours[situation.name]
-        theirs = [results[situation.name] for results in peers.values()]
+        own = results[situation.name]["querygate"]
+        theirs = [results[situation.name][f"{name}, {prompt}"] for name in PEERS]
         cells = [f"{peer}: **{peer.seconds / own.seconds:.1f}x**" for peer in theirs]
         rows.append([situation.name, len(situation.tasks), own, *cells])
-    suites.print_table(["Situation", "Questions", "querygate", *peers], rows)
+    print(f"\nPeers on {prompt}:\n")
+    suites.print_table(["Situation", "Questions", "querygate", *PEERS], rows)
 
 
 def main() -> None:
@@ -239,28 +264,27 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", type=Path, help="a GGUF file (default: the strongest that downloads)")
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
-    parser.add_argument("--questions", type=int, default=8, choices=[4, 8], help="in each warm situation")
+    parser.add_argument("--questions", type=int, default=8, choices=[4, 8], help="in most situations")
     parser.add_argument("--database", type=lambda name: suites.SUITES / "defog" / name, default="yelp")
     options = parser.parse_args()
     options.model = (options.model or real_model.strongest_model()).resolve()
     situations = plan(options.database, options.questions)
 
-    with loader.temporary_cluster() as cluster:
+    with loader.temporary_cluster() as cluster, contextlib.ExitStack() as stack:
         bench = Bench(cluster, options)
-        ours = bench.run_querygate(situations)
-        print(f"{options.model.name}, {options.threads} threads: mean time (median wait).\n")
-        print("Peers on a plain prompt:\n")
-        report(
-            situations,
-            ours,
-            {name: bench.run_peer(name, bench.plain_prompts(), situations) for name in PEERS},
-        )
-        print("\nPeers on querygate's prompt:\n")
-        report(
-            situations[:2],
-            ours,
-            {name: bench.run_peer(name, bench.own_prompts(), situations[:2]) for name in PEERS},
-        )
+        arms = {
+            "a plain prompt": (bench.plain_prompts(), situations),
+            "querygate's prompt": (bench.own_prompts(), situations[:2]),
+        }
+        gate = stack.enter_context(server.serve(bench.config("gate")))
+        engines = {"querygate": bench.querygate(situations)}
+        for prompt, name in itertools.product(arms, PEERS):
+            engines[f"{name}, {prompt}"] = bench.peer(name, gate, *arms[prompt])
+        results = run(engines, situations)
+
+    print(f"{options.model.name}, {options.threads} threads: mean time (median wait).")
+    for prompt, (_, measured) in arms.items():
+        report(measured, results, prompt)
 
 
 if __name__ == "__main__":
