@@ -6,19 +6,12 @@ static bool keeps_column(const qg_column *own, const qg_column *above)
     return !own || (above && g_str_equal(own->name, above->name));
 }
 
-static bool has_group(const qg_table *table, const char *group)
-{
-    for (size_t i = 0; i < table->group_count; i++)
-        if (g_str_equal(table->groups[i], group))
-            return true;
-    return false;
-}
-
 static bool keeps_groups(const qg_table *table, const qg_table *ancestor)
 {
     bool is_kept = ancestor->group_count > 0;
     for (size_t i = 0; i < ancestor->group_count; i++)
-        is_kept = is_kept && has_group(table, ancestor->groups[i]);
+        is_kept = is_kept &&
+                  qg_table_is_open(table, &(qg_caller){.groups = &ancestor->groups[i], .group_count = 1});
     return is_kept || table->group_count == 0;
 }
 
